@@ -1,0 +1,1 @@
+"""Tell from positions which gear a vessel uses, and when it fishes."""

@@ -1,0 +1,1 @@
+"""Simulate how a purse seine sinks and purses."""

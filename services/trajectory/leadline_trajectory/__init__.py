@@ -1,0 +1,1 @@
+"""Plan and steer a set around a moving school."""

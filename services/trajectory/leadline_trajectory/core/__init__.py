@@ -1,0 +1,1 @@
+"""Arrays and dataclasses: no gRPC, Kafka, metrics, files or progress bars."""

@@ -1,0 +1,112 @@
+"""What happens around every RPC: permission, limits, metrics, and errors turned into statuses."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import grpc
+from prometheus_client import Counter, Gauge, Histogram
+
+from leadline.errors import LeadlineError, ResourceExhausted
+from leadline.security import authorise
+from leadline.settings import RpcSettings
+
+log = logging.getLogger(__name__)
+
+CALLS = Counter("leadline_rpc_calls", "Finished calls.", ["service", "method", "code"])
+ACTIVE = Gauge("leadline_rpc_active", "Calls in progress.", ["service", "method"])
+DURATION = Histogram(
+    "leadline_rpc_duration_seconds",
+    "Time to answer a unary call.",
+    ["service", "method"],
+    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120),
+)
+
+# By (request streaming, response streaming): the handler's attribute, and its factory.
+_KINDS: dict[tuple[bool, bool], tuple[str, Callable[..., Any]]] = {
+    (False, False): ("unary_unary", grpc.unary_unary_rpc_method_handler),
+    (False, True): ("unary_stream", grpc.unary_stream_rpc_method_handler),
+    (True, False): ("stream_unary", grpc.stream_unary_rpc_method_handler),
+    (True, True): ("stream_stream", grpc.stream_stream_rpc_method_handler),
+}
+
+
+class CallInterceptor(grpc.ServerInterceptor):
+    """Guards every method but health, which probes must reach without a token and under overload."""
+
+    def __init__(self, settings: RpcSettings, admin_methods: frozenset[str]) -> None:
+        self._settings = settings
+        self._admin_methods = admin_methods
+        self._calls = _Slots(settings.max_calls, "calls")
+        self._streams = _Slots(settings.max_streams, "streams")
+
+    def intercept_service(
+        self, continuation: Callable[[grpc.HandlerCallDetails], Any], details: grpc.HandlerCallDetails
+    ) -> Any:
+        handler = continuation(details)
+        if handler is None or details.method.startswith("/grpc.health."):
+            return handler
+        attribute, make_handler = _KINDS[handler.request_streaming, handler.response_streaming]
+        behaviour = getattr(handler, attribute)
+        is_stream = handler.request_streaming or handler.response_streaming
+
+        def respond(request: Any, context: grpc.ServicerContext) -> Any:
+            with self._call(details.method, context, is_stream):
+                return behaviour(request, context)
+
+        def respond_in_stream(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
+            with self._call(details.method, context, is_stream):
+                yield from behaviour(request, context)
+
+        return make_handler(
+            respond_in_stream if handler.response_streaming else respond,
+            handler.request_deserializer,
+            handler.response_serializer,
+        )
+
+    @contextmanager
+    def _call(self, path: str, context: grpc.ServicerContext, is_stream: bool) -> Iterator[None]:
+        _, service, method = path.split("/")
+        authorization = str(dict(context.invocation_metadata()).get("authorization", ""))
+        slots = self._streams if is_stream else self._calls
+        started_s = time.perf_counter()
+        code = "CANCELLED"  # stands if gRPC drops a response stream half-way
+        try:
+            authorise(self._settings, authorization, needs_admin=method in self._admin_methods)
+            with slots.hold(), ACTIVE.labels(service, method).track_inprogress():
+                yield
+            code = "OK"
+        except LeadlineError as error:
+            code = error.status
+            # Statuses travel in headers, which clients cap at 8 kB, and may quote the caller's text.
+            context.abort(grpc.StatusCode[code], str(error)[:600])
+        except Exception:
+            if not context.is_active():
+                raise
+            code = "INTERNAL"
+            log.exception("call failed", extra={"method": path})
+            context.abort(grpc.StatusCode.INTERNAL, "internal error; the server's log has the cause")
+        finally:
+            elapsed_s = time.perf_counter() - started_s
+            CALLS.labels(service, method, code).inc()
+            if not is_stream:
+                DURATION.labels(service, method).observe(elapsed_s)
+            log.debug("call", extra={"method": path, "code": code, "elapsed_s": elapsed_s})
+
+
+class _Slots:
+    def __init__(self, count: int, what: str) -> None:
+        self._free = threading.Semaphore(count)
+        self._refusal = f"{count} {what} are in progress (LEADLINE_MAX_{what.upper()}); try again shortly"
+
+    @contextmanager
+    def hold(self) -> Iterator[None]:
+        if not self._free.acquire(blocking=False):
+            raise ResourceExhausted(self._refusal)
+        try:
+            yield
+        finally:
+            self._free.release()

@@ -1,0 +1,10 @@
+"""Conversions to SI. Multiply to convert: `speed_kn * KNOT_M_S`."""
+
+GRAVITY_M_S2 = 9.80665
+KGF_N = GRAVITY_M_S2
+NAUTICAL_MILE_M = 1852.0
+MINUTE_S = 60
+HOUR_S = 3600
+DAY_S = 86400
+KNOT_M_S = NAUTICAL_MILE_M / HOUR_S
+MEGABYTE = 1 << 20

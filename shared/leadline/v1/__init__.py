@@ -1,0 +1,1 @@
+"""Generated from protos/leadline/v1 by `make protos`."""
