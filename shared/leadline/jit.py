@@ -7,8 +7,9 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_DEFAULTS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
+
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """Compile a hot loop, cached on disk and without the GIL."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy"} | options
-    return cast("Callable[[Function], Function]", numba.njit(**options))
+    return cast("Callable[[Function], Function]", numba.njit(**_DEFAULTS | options))
