@@ -43,7 +43,7 @@ class Bundle:
             manifest = json.loads(read(MANIFEST))
             if manifest["kind"] != kind:
                 raise InvalidInput(f"{source} holds a {manifest['kind']}, not a {kind}")
-            if (version := manifest["format_version"]) > newest_version:
+            if (version := manifest["format_version"]) not in range(1, newest_version + 1):
                 raise InvalidInput(
                     f"the {kind} {source} has format version {version}; "
                     f"this release reads up to version {newest_version}"

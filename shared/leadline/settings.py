@@ -2,9 +2,19 @@
 
 import difflib
 import os
+import re
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import DirectoryPath, Field, FilePath, SecretStr, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    DirectoryPath,
+    Field,
+    FilePath,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from leadline.errors import InvalidInput
@@ -16,7 +26,15 @@ SECTIONS = tuple(
 GEAR_PORT, TRAJECTORY_PORT, AIS_PORT = 50051, 50052, 50053
 
 Port = Annotated[int, Field(ge=0, le=65535)]
-Token = Annotated[SecretStr, Field(min_length=16)]
+
+
+def _require_header_safe(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]{16,}", token.get_secret_value()):
+        raise ValueError("a token is 16 or more ASCII letters, digits or signs, with no spaces")
+    return token
+
+
+Token = Annotated[SecretStr, AfterValidator(_require_header_safe)]
 
 
 class Section(BaseSettings):
@@ -35,7 +53,10 @@ class Section(BaseSettings):
     def load(cls, **overrides: Any) -> Self:
         """Read the section, refusing a wrong or misspelt setting by name."""
         cls._refuse_unknown_variables()
-        overrides["_secrets_dir"] = os.environ.get(f"{PREFIX}SECRETS_DIR") or None
+        if secrets_dir := os.environ.get(f"{PREFIX}SECRETS_DIR"):
+            if not Path(secrets_dir).is_dir():
+                raise InvalidInput(f"{PREFIX}SECRETS_DIR: {secrets_dir} is not a folder")
+            overrides["_secrets_dir"] = secrets_dir
         try:
             return cls(**overrides)
         except ValidationError as error:

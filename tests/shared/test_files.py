@@ -1,0 +1,41 @@
+import os
+import threading
+
+import pytest
+
+from leadline.files import atomic_path, write_atomically
+
+
+def test_an_interrupted_write_leaves_the_old_file_and_no_draft(tmp_path):
+    path = tmp_path / "route.gpx"
+    path.write_text("old")
+
+    def write_half():
+        with atomic_path(path) as draft:
+            draft.write_text("half")
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_half()
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_missing_folders_are_made(tmp_path):
+    write_atomically(tmp_path / "a/b/report.html", b"page")
+    assert (tmp_path / "a/b/report.html").read_bytes() == b"page"
+
+
+def test_a_link_is_written_through(tmp_path):
+    (tmp_path / "latest").symlink_to(tmp_path / "real")
+    write_atomically(tmp_path / "latest", b"new")
+    assert (tmp_path / "latest").is_symlink()
+    assert (tmp_path / "real").read_bytes() == b"new"
+
+
+def test_a_pipe_is_written_and_not_replaced(tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    threading.Thread(target=write_atomically, args=(pipe, b"rows"), daemon=True).start()
+    assert pipe.read_bytes() == b"rows"
+    assert pipe.is_fifo()
