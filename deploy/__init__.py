@@ -1,0 +1,1 @@
+"""What runs Leadline: the stack as local processes, the dashboards and the image builds."""

@@ -1,0 +1,44 @@
+"""Real servers on loopback. A test that needs one which is not installed skips and says so."""
+
+import os
+from contextlib import contextmanager
+
+import pytest
+
+from deploy.local.daemon import NotInstalled
+from deploy.local.kafka import Kafka
+
+
+@contextmanager
+def skipping_if_not_installed():
+    try:
+        yield
+    except NotInstalled as error:
+        pytest.skip(str(error))
+
+
+@contextmanager
+def throwaway_kafka(folder, **options):
+    with skipping_if_not_installed():
+        broker = Kafka(folder, **options)
+    broker.start()
+    try:
+        yield broker
+    finally:
+        broker.kill()
+
+
+@pytest.fixture(scope="session")
+def kafka_bootstrap(tmp_path_factory):
+    """The address of a broker that all tests share, so each must use topics and groups of its own."""
+    if named := os.environ.get("LEADLINE_TEST_KAFKA_BOOTSTRAP"):
+        yield named
+        return
+    with throwaway_kafka(tmp_path_factory.mktemp("kafka")) as broker:
+        yield broker.bootstrap
+
+
+@pytest.fixture(scope="session")
+def private_kafka(tmp_path_factory):
+    """`with private_kafka(**options) as broker`: a `Kafka` that the test may stop, kill and start again."""
+    return lambda **options: throwaway_kafka(tmp_path_factory.mktemp("kafka"), **options)
