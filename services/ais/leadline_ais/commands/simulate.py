@@ -1,0 +1,90 @@
+"""`leadline ais simulate`: writes the simulated fleet's positions."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from leadline.errors import InvalidInput, require_range
+from leadline.terminal import note, progress
+from leadline.units import DAY_S
+from leadline_ais.commands.group import app
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_POSITIONS_A_BATCH = 1_000_000
+
+
+@app.command(epilog="Example: leadline ais simulate --vessels 200 --end now --out fleet.parquet")
+def simulate(
+    vessels: Annotated[int, typer.Option(min=1, max=1_000_000, help="Size of the fleet.")] = 60,
+    days: Annotated[float, typer.Option(help="Length of each track, from 0.01 to 366.")] = 5.0,
+    interval_s: Annotated[int, typer.Option(min=2, max=DAY_S, help="Time between a vessel's fixes.")] = 600,
+    end: Annotated[
+        str,
+        typer.Option(metavar="TIME", help="When the tracks end: ISO 8601 (UTC unless it says), or `now`."),
+    ] = "2021-10-20",
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same fleet.")] = 0,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A .csv or .parquet file. By default, CSV is printed.")
+    ] = None,
+) -> None:
+    """Write a simulated fleet: trawlers, seiners and gillnetters, a ferry, a moored boat and a net buoy."""
+    require_range("--days", days, 0.01, 366)
+    end_s = _epoch_s(end)
+    if out and out.suffix.lower() not in (".csv", ".parquet"):
+        raise InvalidInput(f"--out is {out}; its name must end in .csv or .parquet")
+
+    from leadline_ais.effort.tables import write_batches
+
+    with progress("Simulating") as report:
+
+        def batches() -> Iterator["pl.DataFrame"]:
+            step = max(1, int(_POSITIONS_A_BATCH / max(100, days * DAY_S / interval_s)))
+            for first in range(0, vessels, step):
+                yield _positions(range(first, min(first + step, vessels)), days, interval_s, end_s, seed)
+                report(min(1, (first + step) / vessels), "")
+
+        write_batches(batches(), out)
+    note(f"Simulated {vessels:,} vessels for {days:g} days")
+
+
+def _epoch_s(text: str) -> int:
+    try:
+        time = datetime.now(UTC) if text.lower() == "now" else datetime.fromisoformat(text)
+    except ValueError:
+        raise InvalidInput(
+            f"--end is {text!r}; it must be `now` or a time such as 2021-10-20T06:00"
+        ) from None
+    require_range("the year of --end", time.year, 1982, 2099)
+    return int(time.replace(tzinfo=time.tzinfo or UTC).timestamp())
+
+
+def _positions(numbers: range, days: float, interval_s: int, end_s: int, seed: int) -> "pl.DataFrame":
+    import numpy as np
+    import polars as pl
+
+    from leadline_ais.core.simulated_fleet import simulate_fleet
+
+    fleet = simulate_fleet(numbers, days=days, interval_s=interval_s, end_s=end_s, seed=seed)
+    tracks = fleet.tracks
+    vessels = pl.DataFrame(
+        [
+            (vessel.id, vessel.name, vessel.ship_type, kind)
+            for vessel, kind in zip(tracks.vessels, fleet.kinds, strict=True)
+        ],
+        schema=["vessel_id", "name", "ship_type", "simulated_as"],
+        orient="row",
+    )[np.repeat(np.arange(len(tracks)), np.diff(tracks.offsets))]
+    return vessels.select(
+        "vessel_id",
+        pl.Series("timestamp", tracks.time_s * 1000).cast(pl.Datetime("ms", "UTC")),
+        pl.Series("lat", tracks.lat),
+        pl.Series("lon", tracks.lon),
+        pl.Series("sog", tracks.sog_kn).cast(pl.Float64).round(1),
+        pl.Series("cog", tracks.cog_deg).cast(pl.Float64),
+        pl.exclude("vessel_id"),
+    )

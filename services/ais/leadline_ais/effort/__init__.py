@@ -1,0 +1,1 @@
+"""Fishing effort and events: their settings, zone files, tables and output files."""
