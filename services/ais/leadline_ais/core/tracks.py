@@ -33,3 +33,51 @@ class Tracks:
 
     def __len__(self) -> int:
         return len(self.vessels)
+
+    def take(self, rows: NDArray[np.int64]) -> "Tracks":
+        """The same vessels with only these rows, which must stay grouped by track, in the tracks' order."""
+        owners = np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.offsets))[rows]
+        return self._regroup(self.vessels, np.bincount(owners, minlength=len(self)), rows)
+
+    def select(self, indices: Sequence[int] | NDArray[np.int64]) -> "Tracks":
+        """These whole tracks, in this order."""
+        chosen = np.asarray(indices, dtype=np.int64)
+        return self.cut(chosen, self.offsets[chosen], self.offsets[chosen + 1])
+
+    def cut(self, owners: NDArray[np.int64], starts: NDArray[np.int64], ends: NDArray[np.int64]) -> "Tracks":
+        """A track for each range of rows, belonging to vessel `owners[i]`."""
+        counts = ends - starts
+        rows = np.arange(counts.sum()) + np.repeat(starts - offsets_of(counts)[:-1], counts)
+        return self._regroup([self.vessels[owner] for owner in owners.tolist()], counts, rows)
+
+    def _regroup(
+        self, vessels: Sequence[Vessel], counts: NDArray[np.int64], rows: NDArray[np.int64]
+    ) -> "Tracks":
+        return Tracks(
+            vessels,
+            offsets_of(counts),
+            self.time_s[rows],
+            self.lat[rows],
+            self.lon[rows],
+            self.sog_kn[rows],
+            self.cog_deg[rows],
+        )
+
+
+def offsets_of(counts: Sequence[int] | NDArray[np.int64]) -> NDArray[np.int64]:
+    offsets = np.zeros(len(counts) + 1, dtype=np.int64)
+    np.cumsum(counts, out=offsets[1:])
+    return offsets
+
+
+def concatenate(batches: Sequence[Tracks]) -> Tracks:
+    """All the tracks of one or more batches, in order."""
+    return Tracks(
+        [vessel for batch in batches for vessel in batch.vessels],
+        offsets_of(np.concatenate([np.diff(batch.offsets) for batch in batches])),
+        np.concatenate([batch.time_s for batch in batches]),
+        np.concatenate([batch.lat for batch in batches]),
+        np.concatenate([batch.lon for batch in batches]),
+        np.concatenate([batch.sog_kn for batch in batches]),
+        np.concatenate([batch.cog_deg for batch in batches]),
+    )
