@@ -1,0 +1,129 @@
+"""The settings of the ais service and of its connection to Kafka."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import DirectoryPath, Field, FilePath, SecretStr, model_validator
+from pydantic_settings import SettingsConfigDict
+
+from leadline.errors import FailedPrecondition
+from leadline.settings import AIS_PORT, Port, Section, ServiceSettings
+from leadline_ais.effort.settings import EffortSettings
+
+TopicName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
+
+
+class Settings(ServiceSettings, EffortSettings):
+    """The ais service."""
+
+    model_config = SettingsConfigDict(env_prefix="LEADLINE_AIS_")
+
+    port: Port = AIS_PORT
+    """gRPC port."""
+    metrics_port: Port = 9153
+    """Port of Prometheus' `/metrics`."""
+    model_dir: DirectoryPath | None = None
+    """Folder of the classifier to use instead of the bundled one. An uploaded model comes before both."""
+    window_days: float = Field(5.0, ge=0.25, le=30)
+    """How much of a vessel's track the stream classifies."""
+    first_answer_h: float = Field(6.0, ge=0, le=120)
+    """An answer is due when a new vessel has this much track."""
+    answer_period_h: float = Field(1.0, ge=0.1, le=120)
+    """An answer is due this often, by the vessel's own time."""
+    lateness_h: float = Field(1.0, ge=0, le=24)
+    """How far behind a vessel's latest position another may arrive and still count towards its events."""
+    silence_h: float = Field(6.0, gt=0)
+    """A vessel that is not heard for this long, while others are, has its last events published."""
+    forget_after_days: float = Field(14.0, gt=0)
+    """A vessel that is not heard for this long, while others are, is forgotten."""
+    max_vessels: int = Field(200_000, ge=1)
+    """Vessels on one worker. Past it, those with the least and oldest track are forgotten."""
+    max_listed_events: int = Field(200_000, ge=1)
+    """How many of the latest events each worker keeps for `ListEvents`."""
+
+
+class KafkaSettings(Section):
+    """The connection to Kafka, and the topics."""
+
+    model_config = SettingsConfigDict(env_prefix="LEADLINE_KAFKA_")
+
+    bootstrap: str | None = Field(None, pattern=r"^[^\s,/]+:\d{1,5}(, ?[^\s,/]+:\d{1,5})*$")
+    """Brokers as `host:port`, with commas between. Without them the ais service runs no stream."""
+    security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    """As the brokers' listener has it."""
+    ca_file: FilePath | None = None
+    """PEM authorities that sign the brokers' certificates; by default, the system's."""
+    cert_file: FilePath | None = None
+    """PEM client certificate, for brokers that demand one."""
+    key_file: FilePath | None = None
+    """PEM private key of that certificate, without a passphrase."""
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "SCRAM-SHA-512"
+    """How the user name and password are presented."""
+    username: str | None = None
+    """SASL user name."""
+    password: SecretStr | None = None
+    """SASL password."""
+    group: TopicName = "leadline-ais"
+    """What the names of the workers' consumer groups and transactional ids start with."""
+    raw_topic: TopicName = "ais.raw"
+    """Input in any format, with any key or none."""
+    positions_topic: TopicName = "ais.positions"
+    """Protobuf positions, partitioned by vessel."""
+    classifications_topic: TopicName = "ais.classifications"
+    """The latest answer for each vessel."""
+    events_topic: TopicName = "ais.events"
+    """Fishing, gap and closure events."""
+    dead_letter_topic: TopicName = "ais.dead-letter"
+    """Rejected records, with their reasons."""
+    state_topic: TopicName = "ais.state"
+    """The workers' own log of each vessel's window."""
+    control_topic: TopicName = "ais.control"
+    """What all workers share: the uploaded model, and the hours in which the feed was alive."""
+    partitions: int = Field(12, ge=1, le=1024)
+    """Partitions of the topics that are created, and so the most workers that can share the fleet."""
+    replication_factor: int | None = Field(None, ge=1)
+    """Replicas of the topics that are created; by default, the brokers' own default."""
+    session_timeout_s: float = Field(15.0, ge=1, le=300)
+    """How long a dead or frozen worker keeps its partitions. Brokers accept 6 s or more by default."""
+    transaction_timeout_s: float = Field(30.0, ge=1, le=900)
+    """How long a dead worker's open transaction holds up the readers of its topics."""
+
+    @model_validator(mode="after")
+    def _require_whole_security(self) -> Self:
+        protocol = f"LEADLINE_KAFKA_SECURITY_PROTOCOL is {self.security_protocol}"
+        uses_sasl = self.security_protocol.startswith("SASL")
+        if uses_sasl and not (self.username and self.password):
+            raise ValueError(f"{protocol}: set LEADLINE_KAFKA_USERNAME and LEADLINE_KAFKA_PASSWORD")
+        if not uses_sasl and (self.username or self.password):
+            raise ValueError(f"{protocol}, which uses no user name or password; did you mean SASL_SSL?")
+        if not self.security_protocol.endswith("SSL") and (self.ca_file or self.cert_file):
+            raise ValueError(f"{protocol}, which uses no certificates; did you mean SSL or SASL_SSL?")
+        if (self.cert_file is None) != (self.key_file is None):
+            raise ValueError("set LEADLINE_KAFKA_CERT_FILE and LEADLINE_KAFKA_KEY_FILE together")
+        return self
+
+    @model_validator(mode="after")
+    def _require_distinct_topics(self) -> Self:
+        fields: dict[str, str] = {}
+        for field, name in self:
+            if field.endswith("_topic") and fields.setdefault(name, field) != field:
+                raise ValueError(f"{self.variable(fields[name])} and {self.variable(field)} are both {name}")
+        return self
+
+    def client_options(self) -> dict[str, Any]:
+        """The arguments that every kafka-python consumer, producer and admin client takes."""
+        if self.bootstrap is None:
+            raise FailedPrecondition("there is no Kafka to connect to: set LEADLINE_KAFKA_BOOTSTRAP")
+        return {
+            "bootstrap_servers": self.bootstrap.replace(" ", "").split(","),
+            "client_id": self.group,
+            "security_protocol": self.security_protocol,
+            "ssl_cafile": self.ca_file and str(self.ca_file),
+            "ssl_certfile": self.cert_file and str(self.cert_file),
+            "ssl_keyfile": self.key_file and str(self.key_file),
+            "sasl_mechanism": self.sasl_mechanism,
+            "sasl_plain_username": self.username,
+            "sasl_plain_password": self.password and self.password.get_secret_value(),
+            "bootstrap_timeout_ms": 5000,
+            # The default back-off grows to 30 s, long after a restarted broker is back.
+            "reconnect_backoff_max_ms": 1000,
+        }
