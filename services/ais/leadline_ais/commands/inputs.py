@@ -1,0 +1,132 @@
+"""The files and reading options that every command on positions takes."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from leadline.errors import InvalidInput
+from leadline.terminal import note, progress
+from leadline_ais.readers.faults import Fault, Tally
+from leadline_ais.readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from leadline_ais.readers.archive import Archive
+    from leadline_ais.readers.columns import Batch
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Each way of reading shows progress, notes the counts by reason, and refuses input with nothing usable."""
+
+    paths: Sequence[Path]
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    def archive(self, labelled: bool = False) -> "Archive":
+        from leadline_ais.readers.archive import Archive
+
+        return Archive(self._read(replace(self.options, labelled=labelled), needs_time=True))
+
+    def batches(self) -> Iterator["Batch"]:
+        return self._read(self.options, needs_time=False)
+
+    def positions(self) -> Iterator["pl.DataFrame"]:
+        return (batch.positions for batch in self.batches() if len(batch.positions))
+
+    def _read(self, options: ReadOptions, needs_time: bool) -> Iterator["Batch"]:
+        from leadline_ais.readers.files import read_files
+
+        tally, count = Tally(), 0
+        with progress("Reading") as report:
+            for batch in read_files(
+                self.paths,
+                options,
+                tally,
+                report=lambda share: report(share, f"{count:,} positions"),
+                passed_over=lambda cause: note(f"Passed over {cause}"),
+            ):
+                count += len(batch.positions)
+                yield batch
+        if count == 0:
+            raise InvalidInput(f"no usable position in {self._name()}: {_why_none(tally)}")
+        if needs_time:
+            tally.add(Fault.UNTIMED, tally.pop(Fault.NO_TIME, 0))
+            count -= tally[Fault.UNTIMED]
+        if count == 0:
+            raise InvalidInput(
+                f"no position in {self._name()} has a time, which a track needs: name a table's with "
+                "--column timestamp=NAME; NMEA needs a tag block, a $PGHP line or a time on each line"
+            )
+        note("\n  ".join([f"Read {count:,} position{'s' * (count != 1)}", *tally.lines()]))
+
+    def _name(self) -> str:
+        if len(self.paths) > 1:
+            return f"the {len(self.paths)} inputs"
+        return "standard input" if self.paths[0] == Path("-") else str(self.paths[0])
+
+
+def reads_positions(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's first parameter, an `Inputs`, with FILE... and the reading options."""
+    files, *flags = inspect.signature(_inputs).parameters.values()
+    _, *own = inspect.signature(command, eval_str=True).parameters.values()
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        shared = {parameter.name: arguments.pop(parameter.name) for parameter in (files, *flags)}
+        command(_inputs(**shared), **arguments)
+
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (files, *own, *flags)]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _inputs(
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...",
+            help="CSV, Parquet, JSON or NMEA, packed or not; folders; - for standard input.",
+        ),
+    ],
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ROLE=NAME",
+            help="The input's name for vessel_id, timestamp, lat, lon, sog, cog or another role. Repeatable.",
+        ),
+    ] = None,
+    day_first: Annotated[
+        bool | None,
+        typer.Option("--day-first/--month-first", help="How to read 01/02/2024.", show_default=False),
+    ] = None,
+    year: Annotated[int | None, typer.Option(min=1980, max=2099, help="For times that have none.")] = None,
+    time_zone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="For times that state none, if not UTC: Europe/Oslo.")
+    ] = None,
+    time_format: Annotated[
+        str | None, typer.Option(metavar="FORMAT", help="For an unusual spelling: '%y%m%d %H%M'.")
+    ] = None,
+    speed_unit: Annotated[
+        str | None, typer.Option(metavar="UNIT", help="km/h, m/s or mph, if not knots and not in the header.")
+    ] = None,
+    encoding: Annotated[str, typer.Option(metavar="NAME", help="Of text: cp1252, utf-16, gbk.")] = "utf-8",
+) -> Inputs:
+    columns = {}
+    for pair in column or []:
+        role, equals, name = pair.partition("=")
+        if not equals:
+            raise InvalidInput(f"--column is {pair!r}; it must be ROLE=NAME, such as lat=Breite")
+        columns[role.strip().lower()] = name.strip()
+    return Inputs(files, ReadOptions(columns, day_first, year, time_zone, time_format, speed_unit, encoding))
+
+
+def _why_none(tally: Tally) -> str:
+    advice = "; for the time, see --time-format and --column timestamp=NAME" * (Fault.BAD_TIME in tally)
+    return "; ".join(tally.lines()) + advice or "there are no records"

@@ -1,0 +1,40 @@
+"""CSV in which users' text stays text when a spreadsheet opens it."""
+
+import io
+import sys
+from pathlib import Path
+
+import polars as pl
+
+from leadline.files import write_atomically
+
+_FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r\n])"
+_PLAIN_NUMBER = r"^[+-]?[0-9]+(?:\.[0-9]+)?$"
+
+
+def write_csv(frame: pl.DataFrame, out: Path | None = None, header: bool = True) -> None:
+    """Write to `out`, whole or not at all, or else to standard output. Times are ISO 8601 in UTC."""
+    safe = frame.with_columns(
+        *(_as_text(column) for column in frame if column.dtype == pl.String),
+        *(_iso_8601(column) for column in frame if column.dtype == pl.Datetime),
+    )
+    names = _as_text(pl.Series(frame.columns, dtype=pl.String))
+    content = io.BytesIO()
+    safe.rename(dict(zip(frame.columns, names, strict=True))).write_csv(content, include_header=header)
+    if out is None:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content.getbuffer())
+    else:
+        write_atomically(out, content.getvalue())
+
+
+def _as_text(cells: pl.Series) -> pl.Series:
+    is_formula = cells.str.contains(_FORMULA)
+    if not is_formula.any():
+        return cells
+    is_formula &= ~cells.str.contains(_PLAIN_NUMBER)
+    return ("'" + cells).zip_with(is_formula.fill_null(False), cells).alias(cells.name)
+
+
+def _iso_8601(times: pl.Series) -> pl.Series:
+    return times.dt.replace_time_zone(None).dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")

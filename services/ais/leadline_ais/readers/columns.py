@@ -1,0 +1,213 @@
+"""The one schema that every reader yields, and the step from a reader's raw fields to it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from leadline_ais.readers import values
+from leadline_ais.readers.faults import Fault, Tally
+from leadline_ais.readers.rules import EARLIEST_S, FAULTS, judge
+from leadline_ais.readers.times import SECOND_US, TimeReader
+
+POSITIONS = pl.Schema(
+    {
+        "vessel_id": pl.String(),
+        "timestamp": pl.Datetime("us", "UTC"),
+        "lat": pl.Float64(),
+        "lon": pl.Float64(),
+        "sog": pl.Float64(),
+        "cog": pl.Float64(),
+    }
+)
+VESSELS = pl.Schema({"vessel_id": pl.String(), "name": pl.String(), "ship_type": pl.Int16()})
+
+POSITION_TYPES = (1, 2, 3, 18, 19, 27)
+STATIC_TYPES = (5, 24)
+NON_VESSEL_TYPES = (4, 9, 21)
+_LONG_RANGE_TYPE, _LONG_RANGE_NO_SPEED_KN = 27, 63
+_COURSE_WRAP_DEG = 409.6
+
+_FAULT_BY_TYPE = np.zeros(_LONG_RANGE_TYPE + 1, np.uint8)
+_FAULT_BY_TYPE[1:] = FAULTS.index(Fault.OTHER_MESSAGE)
+_FAULT_BY_TYPE[list(POSITION_TYPES)] = 0
+_FAULT_BY_TYPE[list(STATIC_TYPES)] = FAULTS.index(Fault.STATIC_REPORT)
+_FAULT_BY_TYPE[list(NON_VESSEL_TYPES)] = FAULTS.index(Fault.NOT_A_VESSEL)
+_OF_NO_VESSEL = [
+    FAULTS.index(fault)
+    for fault in (
+        Fault.NOT_A_VESSEL,
+        Fault.OTHER_MESSAGE,
+        Fault.NO_VESSEL_ID,
+        Fault.BAD_VESSEL_ID,
+        Fault.UNREADABLE,
+    )
+]
+_VESSEL_FIELDS = {
+    "name": values.vessel_name,
+    "ship_type": values.ship_type,
+    "gear": values.gear,
+    "harbour": values.without_blanks,
+    "source": values.without_blanks,
+}
+
+
+class Reject(NamedTuple):
+    record: int
+    fault: Fault
+
+
+@dataclass(frozen=True)
+class Batch:
+    positions: pl.DataFrame
+    """`POSITIONS`, in the input's order. Also `record` and `fishing`, where the raw fields had them."""
+    vessels: pl.DataFrame
+    """`VESSELS`, and any labels. Every id has a row, valid position or not, and another if its facts change."""
+    rejects: list[Reject]
+    """Only for raw fields with a `record`."""
+
+
+def to_batch(raw: pl.DataFrame, time_reader: TimeReader, tally: Tally) -> Batch:
+    """Type and judge fields that are named for their roles in `layout.ALIASES`.
+
+    A reader may add `knots_per_unit` and `wraps_course` (see `Layout`), the index of each row's `record`, and
+    that record's time as `record_time_us`.
+    """
+    if "geometry" in raw:
+        lat_cells, lon_cells = values.point(raw["geometry"])
+        raw = raw.with_columns(lat=lat_cells, lon=lon_cells)
+    ids, distinct_ids = _ids(raw["vessel_id"])
+    lat, lon = values.number(raw["lat"], "NS").to_numpy(), values.number(raw["lon"], "EW").to_numpy()
+    message_type = _message_types(raw)
+    time_us = time_reader.read(_column(raw, "timestamp"), tally, raw.get_column("date", default=None))
+    fault = _known_faults(
+        raw, ids, distinct_ids, message_type, ~np.isfinite(lat) & ~np.isfinite(lon), time_us
+    )
+    if "record_time_us" in raw:
+        time_us = time_us.fill_null(raw["record_time_us"])
+
+    time_s = (time_us // SECOND_US).fill_null(EARLIEST_S).to_numpy()
+    verdict = judge(time_s, lat, lon, _speeds(raw, message_type), _courses(raw, tally), tally, fault)
+    positions = pl.DataFrame(
+        {
+            "vessel_id": ids,
+            "timestamp": time_us.cast(POSITIONS["timestamp"]),
+            "lat": lat,
+            "lon": lon,
+            "sog": pl.Series(verdict.sog_kn, nan_to_null=True),
+            "cog": pl.Series(verdict.cog_deg, nan_to_null=True),
+        }
+    )
+    if "fishing" in raw:
+        positions = positions.with_columns(values.flag(raw["fishing"]).alias("fishing"))
+    rejects = []
+    if "record" in raw:
+        positions = positions.with_columns(raw["record"])
+        codes = zip(
+            raw["record"].to_numpy()[~verdict.keep].tolist(), verdict.fault[~verdict.keep], strict=True
+        )
+        rejects = [
+            Reject(record, reason) for record, code in codes if (reason := FAULTS[code]) and reason.rejects
+        ]
+    if not verdict.keep.all():
+        positions = positions.filter(pl.Series(verdict.keep))
+    tally.add(Fault.NO_TIME, positions["timestamp"].null_count())
+    return Batch(positions, _vessels(raw.with_columns(vessel_id=ids), distinct_ids, fault), rejects)
+
+
+def _column(raw: pl.DataFrame, role: str) -> pl.Series:
+    return raw[role] if role in raw else pl.repeat(None, len(raw), dtype=pl.Float64, eager=True)
+
+
+def _distinct(cells: pl.Series) -> pl.Series:
+    """Finding runs is far cheaper than hashing, and many files are sorted by vessel."""
+    is_in_runs = len(cells.head(1000).rle()) < 100
+    return (cells.rle().struct.field("value") if is_in_runs else cells).unique(maintain_order=True)
+
+
+def _ids(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Each row's id, and the distinct ones."""
+    distinct = _distinct(cells)
+    trimmed = values.text(distinct)
+    if cells.dtype == pl.String and trimmed.equals(distinct):
+        return cells, trimmed
+    ids = cells.cast(pl.String) if cells.dtype.is_integer() else values.text(cells)
+    return ids, trimmed.unique(maintain_order=True)
+
+
+def _message_types(raw: pl.DataFrame) -> NDArray[np.int16] | None:
+    """0 where a row does not say."""
+    codes = [values.code(raw[role]) for role in ("message_type", "type") if role in raw]
+    if not codes:
+        return None
+    types: NDArray[np.int16] = codes[0].fill_null(codes[-1]).fill_null(0).to_numpy()
+    return np.where((types > 0) & (types <= _LONG_RANGE_TYPE), types, 0)
+
+
+def _known_faults(
+    raw: pl.DataFrame,
+    ids: pl.Series,
+    distinct_ids: pl.Series,
+    message_type: NDArray[np.int16] | None,
+    is_nowhere: NDArray[np.bool_],
+    time_us: pl.Series,
+) -> NDArray[np.uint8]:
+    """Codes of the faults that the position alone does not show. Of two faults, the later here stands."""
+    fault = np.zeros(len(raw), np.uint8)
+
+    def mark(rows: pl.Series | NDArray[np.bool_], reason: Fault) -> None:
+        fault[np.asarray(rows)] = FAULTS.index(reason)
+
+    if is_nowhere.any():
+        says_who = _column(raw, "name").is_not_null() | _column(raw, "ship_type").is_not_null()
+        is_static = says_who & raw["lat"].is_null() & raw["lon"].is_null()
+        # A totals row or a repeated header must not become a vessel.
+        mark(is_nowhere & (time_us.fill_null(0) <= 0).to_numpy(), Fault.UNREADABLE)
+        mark(is_static, Fault.STATIC_REPORT)
+    if ids.has_nulls():
+        mark(ids.is_null().to_numpy() & (fault != FAULTS.index(Fault.UNREADABLE)), Fault.NO_VESSEL_ID)
+    if len(bad_ids := distinct_ids.filter(values.is_bad_id(distinct_ids))):
+        mark(ids.is_in(bad_ids.implode()).fill_null(False), Fault.BAD_VESSEL_ID)
+    if message_type is not None:
+        has_id = ~np.isin(fault, [FAULTS.index(Fault.NO_VESSEL_ID), FAULTS.index(Fault.BAD_VESSEL_ID)])
+        np.copyto(fault, _FAULT_BY_TYPE[message_type], where=(message_type > 0) & has_id)
+    for role in ("station", "type", "message_type"):
+        if role in raw and not raw[role].dtype.is_numeric():
+            mark(values.is_not_a_vessel(raw[role]), Fault.NOT_A_VESSEL)
+    return fault
+
+
+def _speeds(raw: pl.DataFrame, message_type: NDArray[np.int16] | None) -> NDArray[np.float64]:
+    speeds = values.number(_column(raw, "sog"))
+    if "knots_per_unit" in raw:
+        speeds = (speeds * raw["knots_per_unit"]).round(10)
+    sog_kn: NDArray[np.float64] = speeds.to_numpy()
+    if message_type is None:
+        return sog_kn
+    return np.where((message_type == _LONG_RANGE_TYPE) & (sog_kn >= _LONG_RANGE_NO_SPEED_KN), np.inf, sog_kn)
+
+
+def _courses(raw: pl.DataFrame, tally: Tally) -> NDArray[np.float64]:
+    cog_deg: NDArray[np.float64] = values.number(_column(raw, "cog")).to_numpy()
+    if "wraps_course" not in raw:
+        return cog_deg
+    is_wrapped = (cog_deg < 0) & (cog_deg >= -_COURSE_WRAP_DEG / 2) & raw["wraps_course"].to_numpy()
+    tally.add(Fault.WRAPPED_COURSE, int(np.count_nonzero(is_wrapped)))
+    return np.where(is_wrapped, np.round(np.clip(cog_deg, -360, 0) + _COURSE_WRAP_DEG, 4), cog_deg)
+
+
+def _vessels(raw: pl.DataFrame, distinct_ids: pl.Series, fault: NDArray[np.uint8]) -> pl.DataFrame:
+    if "type" in raw and "ship_type" not in raw:  # beyond the message types, it can only be a ship type
+        codes = values.code(raw["type"])
+        raw = raw.with_columns(ship_type=codes.set((codes <= _LONG_RANGE_TYPE).fill_null(False), None))
+    facts = [role for role in _VESSEL_FIELDS if role in raw]
+    rows = raw.select("vessel_id", *facts, *(["record"] if "record" in raw else []))
+    if fault.any():
+        rows = rows.filter(pl.Series(~np.isin(fault, _OF_NO_VESSEL)))
+    elif rows.width == 1:
+        rows = distinct_ids.to_frame("vessel_id")
+    rows = rows.unique(["vessel_id", *facts], keep="first", maintain_order=True)
+    absent = [pl.lit(None, dtype).alias(role) for role, dtype in VESSELS.items() if role not in rows]
+    return rows.with_columns(*(_VESSEL_FIELDS[role](rows[role]).alias(role) for role in facts), *absent)

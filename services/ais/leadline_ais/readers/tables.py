@@ -1,0 +1,203 @@
+"""Delimited text, as providers export it and as people save it."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from leadline_ais.readers.faults import Fault, Tally
+from leadline_ais.readers.layout import KNOTS_PER_UNIT, Layout, find_layout
+from leadline_ais.readers.options import ReadOptions
+
+MAX_TITLE_LINES = 100
+MAX_LINES_A_ROW = 20
+_HEAD_BYTES = 1 << 16
+_SEPARATORS = ",;\t|"
+_NUMBERS = ("lat", "lon", "sog", "cog")
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    separator: str
+    layout: Layout
+    end: int
+    """The offset of the first row."""
+    width: int
+    """Cells in a row, with any empty ones after the last name."""
+
+
+def find_header(head: bytes, options: ReadOptions) -> Header | None:
+    """The first line that names all that a position needs, or else the line that comes closest."""
+    best, end = None, 0
+    lines = head[:_HEAD_BYTES].split(b"\n")[:MAX_TITLE_LINES]
+    for line, following in zip(lines, [*lines[1:], b""], strict=True):
+        end += len(line) + 1
+        for separator in _SEPARATORS:
+            names = [name.strip() for name in _cells(line, separator) or []]
+            while names and not names[-1]:
+                names.pop()
+            if len(names) < 2:
+                continue
+            header = Header(names, separator, find_layout(names, options), end, len(names))
+            if not header.layout.missing:
+                return _fitted(header, _cells(following, separator) or [], len(following) + 1, options)
+            if best is None or len(header.layout.names) > len(best.layout.names):
+                best = header
+    return best if best and len(best.layout.names) > 1 else None
+
+
+def read_rows(blocks: Iterable[bytes], header: Header, tally: Tally) -> Iterator[pl.DataFrame]:
+    """Raw fields by role, from blocks of whole lines that follow the header."""
+    table = _Table(header, tally)
+    held = b""
+    for block in blocks:
+        block = held + block
+        cut = _start_of_open_row(block)
+        block, held = block[:cut], block[cut:]
+        yield from table.read(block)
+    yield from table.read(held)
+
+
+def with_quirks(raw: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    if layout.knots_per_unit != 1:
+        raw = raw.with_columns(knots_per_unit=layout.knots_per_unit)
+    return raw.with_columns(wraps_course=True) if layout.wraps_course else raw
+
+
+class _Table:
+    """polars is fast but trusts its input: it pads a short row, and one stray quote swallows many.
+
+    So the separators and quotes of each line are checked first, and the few odd lines are mended.
+    """
+
+    def __init__(self, header: Header, tally: Tally) -> None:
+        self._header, self._tally = header, tally
+        self._separator = header.separator.encode()
+        self._all_but_syntax = bytes(set(range(256)) - set(b'"\n' + self._separator))
+        self._sound_syntax = self._separator * (header.width - 1)
+        self._index = {role: header.names.index(name) for role, name in header.layout.names.items()}
+        self._has_plain_numbers = True
+
+    def read(self, block: bytes) -> Iterator[pl.DataFrame]:
+        syntax = block.translate(None, self._all_but_syntax).replace(b'""', b"")
+        sound_line = self._sound_syntax + b"\n"
+        is_sound = syntax == sound_line * (len(syntax) // len(sound_line))
+        if not is_sound:
+            odd = [number for number, line in enumerate(syntax.split(b"\n")) if line != self._sound_syntax]
+            block = self._mended(block, odd)
+        if not block:
+            return
+        try:
+            raw = self._parse(block)
+        except pl.exceptions.ComputeError:  # text after a closing quote
+            raw = self._parse(self._mended(block, range(block.count(b"\n"))))
+        if raw["vessel_id"].has_nulls():
+            raw = raw.filter(pl.any_horizontal(pl.all().is_not_null()))
+        yield with_quirks(raw, self._header.layout)
+
+    def _parse(self, block: bytes) -> pl.DataFrame:
+        if self._has_plain_numbers:
+            try:
+                return self._parse_as(block, pl.Float64())
+            except pl.exceptions.ComputeError:
+                self._has_plain_numbers = False
+        return self._parse_as(block, pl.String())
+
+    def _parse_as(self, block: bytes, number_type: pl.DataType) -> pl.DataFrame:
+        schema: dict[str, pl.DataType] = {str(index): pl.String() for index in range(self._header.width)}
+        schema |= {str(self._index[role]): number_type for role in _NUMBERS if role in self._index}
+        # The header line keeps polars from taking the first row's bytes for a compressed file's.
+        table = pl.scan_csv(
+            self._separator.join(name.encode() for name in schema) + b"\n" + block,
+            separator=self._header.separator,
+            schema=schema,
+            encoding="utf8-lossy",
+        )
+        return table.select(pl.col(str(index)).alias(role) for role, index in self._index.items()).collect()
+
+    def _mended(self, block: bytes, odd: Iterable[int]) -> bytes:
+        lines = block.split(b"\n")
+        for number in odd:
+            if not lines[number].strip(b" \t\0\x1a" + self._separator):
+                lines[number] = b""
+                continue
+            cells, line_count = self._row_at(lines, number)
+            lines[number : number + line_count] = [b""] * line_count
+            if fitted := self._fit(cells):
+                lines[number] = self._line(fitted)
+            elif not cells[0].startswith("#"):
+                self._tally.add(Fault.RAGGED_ROW if len(cells) > 1 else Fault.UNREADABLE)
+        return b"".join(line + b"\n" for line in lines if line)
+
+    def _row_at(self, lines: list[bytes], number: int) -> tuple[list[str], int]:
+        """The cells of the row that starts on this line, and the lines that it takes."""
+        separator = self._header.separator
+        if cells := _cells(lines[number], separator):
+            return cells, 1
+        literal = lines[number].decode(errors="replace").split(separator)
+        for count in range(2, min(MAX_LINES_A_ROW, len(lines) - number) + 1):
+            following = lines[number + count - 1]
+            if min(len(literal), following.count(self._separator) + 1) >= self._header.width:
+                break  # two whole rows: the quote is a stray one
+            cells = _cells(b"\n".join(lines[number : number + count]), separator)
+            if cells and len(cells) == self._header.width:
+                return cells, count
+        return literal, 1
+
+    def _fit(self, cells: list[str]) -> list[str] | None:
+        """The row at the header's width, or None if its cells may have shifted or been cut."""
+        width, index = self._header.width, self._index
+        named = len(self._header.names)
+        if len(cells) >= named and not "".join(cells[named:]).strip() and len(cells) <= width:
+            return cells + [""] * (width - len(cells))
+        last_needed = max(
+            index.get(role, 0) for role in ("vessel_id", "timestamp", "date", "geometry", *_NUMBERS)
+        )
+        if len(cells) < width:  # the last cell may be cut short, so it is left out
+            kept = cells[:-1]
+            return kept + [""] * (width - len(kept)) if len(kept) > last_needed else None
+        # An unquoted separator in a name moves only what follows. A decimal comma would move the position.
+        has_points = all("." in cells[index[role]] for role in ("lat", "lon") if role in index)
+        if has_points and index.get("name", -1) > last_needed:
+            return cells[: last_needed + 1] + [""] * (width - last_needed - 1)
+        return cells[:width] if has_points and not "".join(cells[width:]).strip() else None
+
+    def _line(self, cells: list[str]) -> bytes:
+        quoted = ('"' + cell.replace('"', '""').replace("\n", " ") + '"' if cell else "" for cell in cells)
+        return self._header.separator.join(quoted).encode()
+
+
+def _cells(line: bytes, separator: str) -> list[str] | None:
+    """None if the quotes are not sound."""
+    text = io.StringIO(line.decode(errors="replace"))
+    try:
+        return next(csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True), None)
+    except csv.Error:
+        return None
+
+
+def _fitted(header: Header, first_row: list[str], row_bytes: int, options: ReadOptions) -> Header:
+    """Take account of empty columns at the end, and of a row of units below the names."""
+    if not "".join(first_row[header.width :]).strip():
+        header = replace(header, width=max(header.width, len(first_row)))
+    units = dict(zip(header.names, first_row, strict=False))
+    unit = units.get(header.layout.names.get("sog", ""), "").strip(" ()[]").lower()
+    if unit not in KNOTS_PER_UNIT:
+        return header
+    layout = replace(header.layout, knots_per_unit=KNOTS_PER_UNIT[options.speed_unit or unit])
+    return replace(header, layout=layout, end=header.end + row_bytes)
+
+
+def _start_of_open_row(block: bytes) -> int:
+    """Where a row starts whose quoted line break runs on into the next block, or else the block's end."""
+    end = len(block)
+    if b'"' in block and block.count(b'"') % 2:
+        for _ in range(MAX_LINES_A_ROW):
+            start = block.rfind(b"\n", 0, max(end - 1, 0)) + 1
+            if block.count(b'"', start, end) % 2:
+                return start
+            end = start
+    return len(block)

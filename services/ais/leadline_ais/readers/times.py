@@ -1,0 +1,238 @@
+"""Times in any usual spelling, to microseconds since 1970 in UTC."""
+
+import re
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from leadline.errors import InvalidInput
+from leadline.units import DAY_S
+from leadline_ais.readers import values
+from leadline_ais.readers.faults import Fault, Tally
+from leadline_ais.readers.options import ReadOptions
+from leadline_ais.readers.rules import EARLIEST_S, LATEST_S
+
+UNREADABLE_US = -1
+"""Stands for a time that was given but cannot be read. The rules reject it, as it lies before 1980."""
+
+SECOND_US = 1_000_000
+_SMART_OCEAN_YEAR = 2019
+_SPREADSHEET_DAYS_TO_1970 = 25_569
+
+# Spellings that polars reads directly, by their shape with every digit as 0.
+_SHAPES = {
+    f"0000-00-00{middle}00:00:00{fraction}{zone}": f"%Y-%m-%d{middle}%H:%M:%S{fraction and '%.f'}{zone}"
+    for middle in "T "
+    for fraction in ("", ".0")
+    for zone in ("", "Z", " UTC", "+00:00", " +0000 UTC")
+} | {"00000000_000000": "%Y%m%d_%H%M%S"}
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH_NUMBERS = {name: str(number) for number, name in enumerate(_MONTHS, 1)}
+_EITHER_ORDER = r"^(?<first>\d\d?)[-/.](?<second>\d\d?)[-/.](?<year>\d{4}|\d\d)"
+_DATES = (
+    r"^(?<year>\d{4})[-/.年](?<month>\d\d?|[a-z]{3})[-/.月](?<day>\d\d?)日?",
+    r"^(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)",
+    r"^(?:[a-z]+,? )?(?<day>\d\d?)\.?[-/ ]?(?<month>[a-z]{3})[a-z]*\.?[-/ ]?(?<year>\d{4}|\d\d)",
+    r"^(?:[a-z]+,? )?(?<month>[a-z]{3})[a-z]*\.? (?<day>\d\d?),? (?<year>\d{4})",
+)
+_YEARLESS = r"^(?<year>)(?<month>\d\d)(?<day>\d\d)\b"
+_CLOCK = (
+    r"(?:(?:,? +|[t_:-])?(?<hour>\d\d?)[:.-]?(?<minute>\d\d)(?:[:.-]?(?<seconds>\d\d(?:[.,]\d+)?))? ?(?<half>[ap]m)?)?"
+    r" ?(?<utc>z|utc|gmt)?(?: ?(?<sign>[+-])(?<zone_h>\d\d?)(?::?(?<zone_min>\d\d))?(?: [a-z]{3,5})?)?$"
+)
+
+
+@dataclass
+class TimeReader:
+    """Reads one source's times, and remembers which of day and month it puts first."""
+
+    options: ReadOptions = field(default_factory=ReadOptions)
+    usual_day_first: bool | None = None
+    """The provider's habit, which the dates themselves can overrule."""
+    usual_zone: str | None = None
+    judges_alone: bool = False
+    """On a stream, no record may decide how another is read, and an ambiguous one is rejected."""
+
+    def read(self, cells: pl.Series, tally: Tally, dates: pl.Series | None = None) -> pl.Series:
+        """Null where there is no time, and `UNREADABLE_US` where it cannot be read."""
+        if dates is not None and not isinstance(cells.dtype, pl.Datetime) and not cells.dtype.is_numeric():
+            cells = _with_dates(cells, dates)
+        if isinstance(cells.dtype, pl.Datetime):
+            return cells.dt.epoch("us") if cells.dtype.time_zone else self._from_local(cells)
+        if self.options.time_format:
+            return self._by_format(values.without_blanks(cells), self.options.time_format)
+        if cells.dtype.is_numeric():
+            return self._from_numbers(cells.cast(pl.Float64), tally)
+        cells = cells.cast(pl.String)
+        times = self._by_shape(cells)
+        if times.null_count() == cells.null_count():
+            return times
+        rows = (times.is_null() & cells.is_not_null()).arg_true()
+        return times.scatter(rows, self._from_words(cells.gather(rows), tally, len(rows) == cells.count()))
+
+    def _by_format(self, words: pl.Series, time_format: str) -> pl.Series:
+        try:
+            times = words.str.to_datetime(time_format, time_unit="us", strict=False)
+        except pl.exceptions.PolarsError as error:
+            raise InvalidInput(f"--time-format {time_format!r}: {str(error).splitlines()[0]}") from None
+        return _mark_unreadable(self.read(times, Tally()), words)
+
+    def _by_shape(self, cells: pl.Series) -> pl.Series:
+        """The fast path: the cells that are spelled like the first."""
+        example = cells.drop_nulls().first()
+        shape = re.sub(r"\.0+", ".0", re.sub("[0-9]", "0", str(example)))
+        time_format = _SHAPES.get(shape)
+        if shape == "00/00/0000 00:00:00" and (day_first := self._day_first(cells)) is not None:
+            time_format = "%d/%m/%Y %H:%M:%S" if day_first else "%m/%d/%Y %H:%M:%S"
+        if time_format is None:
+            return pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
+        local = cells.str.to_datetime(time_format, time_unit="us", strict=False, cache=False)
+        times = self._from_local(local) if time_format[-1] in "Sf" else local.dt.epoch("us")
+        # %Y also takes a year of two digits, which is for the slow path.
+        too_early = times < EARLIEST_S * SECOND_US
+        return times.set(too_early.fill_null(False), None) if too_early.any() else times
+
+    def _from_local(self, times: pl.Series) -> pl.Series:
+        """An hour that the clocks skip or repeat names no one instant, so it is unreadable."""
+        if zone := self.options.time_zone or self.usual_zone:
+            zoned = times.dt.replace_time_zone(zone, ambiguous="null", non_existent="null")
+            return _mark_unreadable(zoned.dt.epoch("us"), times)
+        return times.dt.epoch("us")
+
+    def _from_numbers(self, numbers: pl.Series, tally: Tally) -> pl.Series:
+        """Between 1980 and 2100 the ranges of all these units lie apart, so the size tells the unit."""
+        value = pl.first()
+        epochs = [
+            pl.when(value.is_between(EARLIEST_S * per_s, LATEST_S * per_s)).then(value * (SECOND_US / per_s))
+            for per_s in (1.0, 1e3, 1e6, 1e9)
+        ]
+        times = numbers.to_frame().select(pl.coalesce(epochs).round().cast(pl.Int64)).to_series()
+        if times.null_count() == numbers.null_count():
+            return times
+        # AIS has a `timestamp` of its own, which is only the second of the minute.
+        numbers = numbers.fill_nan(None).set(numbers.is_between(0, 63).fill_null(False), None)
+        digits = numbers.cast(pl.Int64, strict=False).cast(pl.String).str.extract(r"^(\d{12}|\d{14})$")
+        times = times.fill_null(self._from_parts(_parts(digits, _DATES[1])))
+        elapsed_s = (numbers - _SPREADSHEET_DAYS_TO_1970) * DAY_S
+        is_serial = elapsed_s.is_between(EARLIEST_S, LATEST_S)
+        # Seconds since some start pass through the same range, but do not stay in it.
+        if not self.judges_alone and is_serial.sum() > 0.9 * is_serial.count():
+            local = (
+                (elapsed_s.round() * SECOND_US)
+                .cast(pl.Int64, strict=False)
+                .set(~is_serial.fill_null(False), None)
+            )
+            times = times.fill_null(self._from_local(local.cast(pl.Datetime("us"))))
+        return _mark_unreadable(times, numbers)
+
+    def _from_words(self, cells: pl.Series, tally: Tally, is_whole_column: bool) -> pl.Series:
+        words = values.without_blanks(cells)
+        numbers = words.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        times = self._from_numbers(numbers, tally)
+        rows = (numbers.is_null() & words.is_not_null()).arg_true()
+        if rows.is_empty():
+            return times
+        words = words.gather(rows).str.normalize("NFKC").str.to_lowercase()
+        spelled = pl.repeat(None, len(words), dtype=pl.Int64, eager=True)
+        for pattern in (_DATES[0], _EITHER_ORDER, *_DATES[1:], _YEARLESS):
+            parts = _parts(words, pattern)
+            if parts["year"].count() == 0:
+                continue
+            # Some programs leave out 00:00:00, but a column without any time of day is not a track's.
+            if parts["hour"].count() == 0 and (is_whole_column or self.judges_alone):
+                continue
+            if pattern == _EITHER_ORDER:
+                parts = _in_order(parts, self._day_first(words))
+            elif pattern == _YEARLESS:
+                parts = self._with_year(parts, tally)
+            spelled = spelled.fill_null(self._from_parts(parts))
+            words = words.set(parts["year"].is_not_null(), None)
+        return times.scatter(rows, spelled.fill_null(UNREADABLE_US))
+
+    def _from_parts(self, parts: pl.DataFrame) -> pl.Series:
+        year, hour, minute = (
+            pl.col(name).cast(pl.Int64, strict=False) for name in ("year", "hour", "minute")
+        )
+        year = pl.when(year < 80).then(year + 2000).when(year < 100).then(year + 1900).otherwise(year)
+        date = pl.concat_str(year, pl.col("month").replace(_MONTH_NUMBERS), "day", separator="-")
+        seconds = pl.col("seconds").str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
+        half = pl.col("half")
+        hour = pl.when(half.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
+        clock_s = hour.fill_null(0) * 3600 + minute.fill_null(0) * 60 + seconds
+        is_sound = (clock_s <= DAY_S + 1) & (minute.fill_null(0) < 60) & (seconds < 61)
+        local_us = date.str.to_date("%Y-%m-%d", strict=False).cast(pl.Int64) * (DAY_S * SECOND_US)
+        local_us += pl.when(is_sound).then(clock_s * SECOND_US + 1e-4).cast(pl.Int64)
+        zone_h, zone_min = (
+            pl.col(name).cast(pl.Int64, strict=False).fill_null(0) for name in ("zone_h", "zone_min")
+        )
+        offset_us = (
+            (zone_h * 60 + zone_min) * pl.when(pl.col("sign") == "-").then(-60).otherwise(60) * SECOND_US
+        )
+        has_zone = pl.col("utc").is_not_null() | pl.col("sign").is_not_null()
+        zoned, local = parts.select(zoned=pl.when(has_zone).then(local_us - offset_us), local=local_us)
+        return zoned.fill_null(self._from_local(local.cast(pl.Datetime("us"))))
+
+    def _day_first(self, words: pl.Series) -> bool | None:
+        """None where each date must speak for itself."""
+        if self.options.day_first is not None:
+            return self.options.day_first
+        if self.judges_alone:
+            return self.usual_day_first
+        dates = words.str.head(10).unique(maintain_order=True).str.extract(f"({_EITHER_ORDER})").drop_nulls()
+        first, second, year = (
+            dates.str.extract_groups(_EITHER_ORDER).struct.unnest().cast(pl.Int32, strict=False)
+        )
+        if ((year < 100).all() and year.n_unique() > max(first.n_unique(), second.n_unique())) and len(dates):
+            raise InvalidInput(f"dates such as {dates[0]} may have the year first; set --time-format")
+        says_day, says_month = ((first > 12) & (second <= 12)).any(), ((second > 12) & (first <= 12)).any()
+        if says_day != says_month:
+            self.usual_day_first = says_day
+        either = dates.filter((first <= 12) & (second <= 12) & (first != second))
+        if self.usual_day_first is None and len(either):
+            raise InvalidInput(
+                f"the date {either[0]} could have the day or the month first; set --day-first or --month-first"
+            )
+        return self.usual_day_first
+
+    def _with_year(self, parts: pl.DataFrame, tally: Tally) -> pl.DataFrame:
+        if self.options.year is None:
+            if self.usual_zone is None:  # only Smart Ocean's files have a known year
+                if self.judges_alone:
+                    return parts.with_columns(year=pl.lit(None, pl.String))
+                raise InvalidInput("the times have no year; set --year")
+            tally.add(Fault.ASSUMED_YEAR, parts["year"].count())
+        month = pl.col("month")
+        in_new_year = (month == "01") & (month == "12").any() & ~month.is_in(["02", "06"]).any()
+        year = (self.options.year or _SMART_OCEAN_YEAR) + in_new_year.cast(pl.Int32)
+        return parts.with_columns(year=pl.when(month.is_not_null()).then(year))
+
+
+def _parts(words: pl.Series, date_pattern: str) -> pl.DataFrame:
+    return words.str.extract_groups((date_pattern + _CLOCK).replace(r"\d", "[0-9]")).struct.unnest()
+
+
+def _in_order(parts: pl.DataFrame, day_first: bool | None) -> pl.DataFrame:
+    first, second = pl.col("first").cast(pl.Int32), pl.col("second").cast(pl.Int32)
+    if day_first is None:
+        is_plain = (first > 12) | (second > 12) | (first == second)
+        day, month = (
+            pl.when(is_plain).then(pl.max_horizontal(first, second)),
+            pl.min_horizontal(first, second),
+        )
+        return parts.with_columns(day=day, month=month.cast(pl.String))
+    return parts.rename(
+        {"first": "day", "second": "month"} if day_first else {"first": "month", "second": "day"}
+    )
+
+
+def _with_dates(clocks: pl.Series, dates: pl.Series) -> pl.Series:
+    """Join a column of dates to one of times, unless the times have their own dates."""
+    clocks = values.text(clocks.dt.to_string("%H:%M:%S%.f") if clocks.dtype == pl.Time else clocks)
+    dates = values.text(dates).str.replace(r"[ T]0?0:00(:00(\.0+)?)?$", "")
+    is_bare = clocks.str.contains(r"^(\d\d?:\d\d|\d{4}$|\d{6}$)") & dates.is_not_null()
+    return (dates + " " + clocks).zip_with(is_bare.fill_null(False), clocks)
+
+
+def _mark_unreadable(times: pl.Series, given: pl.Series) -> pl.Series:
+    return times.set(times.is_null() & given.is_not_null(), UNREADABLE_US)
