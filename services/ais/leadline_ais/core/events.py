@@ -48,7 +48,6 @@ class EventRules:
 
     segment_gap_h: float
     segment_speed_kn: float
-    harbour_coast_km: float
     event_split_km: float
     event_split_h: float
     event_merge_km: float

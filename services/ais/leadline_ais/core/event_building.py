@@ -1,0 +1,165 @@
+"""Joins labelled fixes into events, continuing those that earlier fixes left open."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leadline.geodesy import distance_m
+from leadline.units import HOUR_S, KNOT_M_S, MINUTE_S
+from leadline_ais.core.answers import UNKNOWN
+from leadline_ais.core.cursor import Cursor
+from leadline_ais.core.events import Event, EventKind, EventRules
+from leadline_ais.core.harbours import Harbours
+from leadline_ais.core.tracks import Tracks
+
+
+@dataclass(frozen=True)
+class _Steps:
+    """For each fix, the one before it, which may be a cursor's."""
+
+    from_s: NDArray[np.int64]
+    from_lat: NDArray[np.float64]
+    from_lon: NDArray[np.float64]
+    from_sea: NDArray[np.bool_]
+    length_m: NDArray[np.int64]
+    could_be_sailed: NDArray[np.bool_]
+    in_segment: NDArray[np.bool_]
+
+
+class EventBuilder:
+    """Takes the next fixes of some vessels, each with one gear and its cursor."""
+
+    def __init__(
+        self,
+        fixes: Tracks,
+        at_sea: NDArray[np.bool_],
+        gears: Sequence[str],
+        cursors: Sequence[Cursor],
+        rules: EventRules,
+    ) -> None:
+        self._fixes, self._gears, self._cursors, self._rules = fixes, gears, cursors, rules
+        self._owner = np.repeat(np.arange(len(fixes)), np.diff(fixes.offsets))
+        self._steps = self._measure_steps(at_sea)
+        self._open = [{(event.kind, event.zone): event for event in cursor.open_events} for cursor in cursors]
+        self._ended: list[Event] = []
+        self.carried_s = np.where(self._steps.in_segment, fixes.time_s - self._steps.from_s, 0)
+        """The time since the fix before, unless the track is split there."""
+
+    def add_gaps(self, harbours: Harbours) -> None:
+        fixes, steps = self._fixes, self._steps
+        silent = fixes.time_s - steps.from_s >= self._rules.gap_h * HOUR_S
+        rows = np.flatnonzero(silent & steps.from_sea & steps.could_be_sailed)
+        # Many boats switch off as they come in, before they have been seen to lie still.
+        for row in rows[~harbours.could_hold(steps.from_lat[rows], steps.from_lon[rows])].tolist():
+            owner = self._owner[row]
+            self._ended.append(
+                Event(
+                    EventKind.GAP,
+                    fixes.vessels[owner].id,
+                    self._gears[owner],
+                    start_s=int(steps.from_s[row]),
+                    end_s=int(fixes.time_s[row]),
+                    start_lat=float(steps.from_lat[row]),
+                    start_lon=float(steps.from_lon[row]),
+                    end_lat=float(fixes.lat[row]),
+                    end_lon=float(fixes.lon[row]),
+                    distance_m=int(steps.length_m[row]),
+                )
+            )
+
+    def add_fishing(self, rows: NDArray[np.int64], kind: EventKind, zone: str = "") -> None:
+        """Make events of these rows, which are in order."""
+        for owner, continues, piece in self._pieces(rows, kind, zone):
+            if earlier := self._open[owner].get((kind, zone)):
+                if continues:
+                    piece = _joined(earlier, piece)
+                else:
+                    self._end(earlier)
+            self._open[owner][kind, zone] = piece
+
+    def finish(self, settled_s: Sequence[int]) -> tuple[list[Event], list[tuple[Event, ...]]]:
+        """The events that no fix from `settled_s` on can continue, and each vessel's others."""
+        patience_s = max(self._rules.event_split_h, self._rules.event_merge_h) * HOUR_S
+        still_open = []
+        for events, now_s in zip(self._open, settled_s, strict=True):
+            still_open.append(tuple(event for event in events.values() if now_s - event.end_s <= patience_s))
+            for event in events.values():
+                if now_s - event.end_s > patience_s:
+                    self._end(event)
+        return self._ended, still_open
+
+    def _end(self, event: Event) -> None:
+        if event.end_s - event.start_s >= self._rules.event_min_minutes * MINUTE_S:
+            self._ended.append(event)
+
+    def _measure_steps(self, at_sea: NDArray[np.bool_]) -> _Steps:
+        fixes = self._fixes
+        from_s, from_lat, from_lon, from_sea = (
+            np.roll(column, 1) for column in (fixes.time_s, fixes.lat, fixes.lon, at_sea)
+        )
+        for track in np.flatnonzero(np.diff(fixes.offsets)).tolist():
+            row = fixes.offsets[track]
+            # A vessel's very first fix is a step of no length from itself.
+            before = self._cursors[track].last_fix or (
+                fixes.time_s[row],
+                fixes.lat[row],
+                fixes.lon[row],
+                False,
+            )
+            from_s[row], from_lat[row], from_lon[row], from_sea[row] = before
+        length_m = distance_m(from_lat, from_lon, fixes.lat, fixes.lon).round().astype(np.int64)
+        taken_s = fixes.time_s - from_s
+        sailed = length_m <= self._rules.segment_speed_kn * KNOT_M_S * taken_s
+        in_segment = sailed & (taken_s <= self._rules.segment_gap_h * HOUR_S)
+        return _Steps(from_s, from_lat, from_lon, from_sea, length_m, sailed, in_segment)
+
+    def _pieces(
+        self, rows: NDArray[np.int64], kind: EventKind, zone: str
+    ) -> Iterator[tuple[int, bool, Event]]:
+        """Each run of linked rows: its vessel, whether it continues that vessel's open event, and itself."""
+        fixes, steps, rules = self._fixes, self._steps, self._rules
+        owner, time_s, lat, lon = self._owner[rows], fixes.time_s[rows], fixes.lat[rows], fixes.lon[rows]
+        is_first = np.diff(owner, prepend=-1) != 0
+        last_s, last_lat, last_lon = np.roll(time_s, 1), np.roll(lat, 1), np.roll(lon, 1)
+        for first in np.flatnonzero(is_first).tolist():
+            event = self._open[owner[first]].get((kind, zone))
+            ending = (event.end_s, event.end_lat, event.end_lon) if event else (0, 0.0, 0.0)
+            last_s[first], last_lat[first], last_lon[first] = ending
+
+        apart_h, apart_km = (time_s - last_s) / HOUR_S, distance_m(last_lat, last_lon, lat, lon) / 1000
+        successive = (last_s == steps.from_s[rows]) & steps.in_segment[rows]
+        unbroken = successive & (apart_h <= rules.event_split_h) & (apart_km <= rules.event_split_km)
+        linked = unbroken | ((apart_h <= rules.event_merge_h) & (apart_km <= rules.event_merge_km))
+
+        opens = is_first | ~linked
+        starts, ends = np.flatnonzero(opens), np.flatnonzero(np.roll(opens, -1))
+        columns = (
+            owner[starts],
+            linked[starts],
+            time_s[starts],
+            time_s[ends],
+            lat[starts],
+            lon[starts],
+            lat[ends],
+            lon[ends],
+            np.add.reduceat(self.carried_s[rows], starts),
+            np.add.reduceat(steps.length_m[rows] * steps.in_segment[rows], starts),
+        )
+        for track, continues, *values in zip(*(column.tolist() for column in columns), strict=True):
+            piece = Event(kind, fixes.vessels[track].id, self._gears[track], *values, zone=zone)  # type: ignore[misc]
+            yield track, continues, piece
+
+
+def _joined(earlier: Event, later: Event) -> Event:
+    """The later judgement of the gear saw more of the track, so it stands if it named one."""
+    return replace(
+        earlier,
+        gear=earlier.gear if later.gear == UNKNOWN else later.gear,
+        end_s=later.end_s,
+        end_lat=later.end_lat,
+        end_lon=later.end_lon,
+        fishing_s=earlier.fishing_s + later.fishing_s,
+        distance_m=earlier.distance_m + later.distance_m,
+    )

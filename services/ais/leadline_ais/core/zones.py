@@ -1,0 +1,100 @@
+"""Closures and harbours that a user has drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Season:
+    """From `start` up to `end`. A yearly one ignores their years, and may run over New Year."""
+
+    start: datetime
+    end: datetime
+    yearly: bool
+
+    def holds(self, time_s: NDArray[np.int64]) -> NDArray[np.bool_]:
+        spans = [(self.start, self.end)]
+        if self.yearly:
+            first, last = (datetime.fromtimestamp(int(t), UTC).year for t in (time_s.min(), time_s.max()))
+            length_years = self.end.year - self.start.year
+            spans = [
+                (_in_year(self.start, year), _in_year(self.end, year + length_years))
+                for year in range(first - 2, last + 2)
+            ]
+        within = [(start.timestamp() <= time_s) & (time_s < end.timestamp()) for start, end in spans]
+        return np.asarray(np.any(within, axis=0))
+
+
+def _in_year(time: datetime, year: int) -> datetime:
+    """29 February becomes 1 March in a year that has none."""
+    return time.replace(year=year, day=1) + timedelta(days=time.day - 1)
+
+
+@dataclass(frozen=True)
+class Closure:
+    name: str
+    """Closures that share a name are one, with several areas or seasons."""
+    area: shapely.Geometry
+    gears: frozenset[str] | None
+    """What it bans; None is every gear."""
+    season: Season | None
+    """None is always."""
+
+
+class Zones:
+    """Areas are in longitude and latitude; those that cross the antimeridian may run past ±180."""
+
+    def __init__(self, closures: Sequence[Closure] = (), harbours: Sequence[shapely.Geometry] = ()) -> None:
+        self.closures = closures
+        self.harbours = harbours
+        self._closed_areas = _Areas([closure.area for closure in closures])
+        self._harbour_areas = _Areas(harbours)
+
+    def in_harbour(self, lat: NDArray[np.float64], lon: NDArray[np.float64]) -> NDArray[np.bool_]:
+        inside = np.zeros(len(lat), dtype=np.bool_)
+        inside[self._harbour_areas.holding(lat, lon)[0]] = True
+        return inside
+
+    def breaches(
+        self,
+        time_s: NDArray[np.int64],
+        lat: NDArray[np.float64],
+        lon: NDArray[np.float64],
+        gear: NDArray[np.str_],
+    ) -> dict[str, NDArray[np.int64]]:
+        """By the closure's name, the rows that are inside it, in its season, with a gear that it bans."""
+        rows_by_name: dict[str, NDArray[np.int64]] = {}
+        inside, closure_of = self._closed_areas.holding(lat, lon)
+        for index in np.unique(closure_of).tolist():
+            closure, rows = self.closures[index], inside[closure_of == index]
+            if closure.season:
+                rows = rows[closure.season.holds(time_s[rows])]
+            if closure.gears is not None:
+                rows = rows[np.isin(gear[rows], list(closure.gears))]
+            rows_by_name[closure.name] = np.union1d(rows_by_name.get(closure.name, rows), rows)
+        return rows_by_name
+
+
+class _Areas:
+    def __init__(self, areas: Sequence[shapely.Geometry]) -> None:
+        self._tree = shapely.STRtree(areas)
+        shapely.prepare(self._tree.geometries)
+        self._bounds = shapely.total_bounds(areas) if areas else np.full(4, np.nan)
+
+    def holding(
+        self, lat: NDArray[np.float64], lon: NDArray[np.float64]
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Each pair of a row and an area that holds it."""
+        west, south, east, north = self._bounds
+        between = np.flatnonzero((south <= lat) & (lat <= north))
+        turned = lon[between, None] + (-360, 0, 360)
+        near, turn = np.nonzero((west <= turned) & (turned <= east))
+        x, y = turned[near, turn], lat[between[near]]
+        point, area = self._tree.query(shapely.points(x, y))
+        held = shapely.intersects_xy(self._tree.geometries[area], x[point], y[point])
+        return between[near[point[held]]], area[held]

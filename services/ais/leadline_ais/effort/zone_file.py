@@ -1,0 +1,142 @@
+"""Reads closures and harbours from GeoJSON. Whatever is unclear is refused, since a closure can accuse."""
+
+import json
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta, tzinfo
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import polars as pl
+import shapely
+import shapely.geometry
+
+from leadline.errors import InvalidInput
+from leadline.units import MEGABYTE
+from leadline_ais.core.answers import UNKNOWN
+from leadline_ais.core.zones import Closure, Season, Zones
+from leadline_ais.readers import values
+
+MAX_FILE_MB = 64
+
+_YEARLY = re.compile(r"\d\d-\d\d(?![\d-])")
+_LEAP_YEAR = 2000
+_SEASON_WORDS = re.compile(
+    r"season|period|months|^(start|end|begin|from|until|to|dates?)$|^(start|end)_?(date|time|day)"
+)
+
+
+def read_zones(path: Path) -> Zones:
+    with path.open("rb") as file:
+        content = file.read(MAX_FILE_MB * MEGABYTE + 1)
+    if len(content) > MAX_FILE_MB * MEGABYTE:
+        raise InvalidInput(f"{path} is over the {MAX_FILE_MB} MB that a zones file may have")
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{path} is not GeoJSON: {error}") from None
+    features = document.get("features", [document]) if isinstance(document, dict) else None
+    if not isinstance(features, list) or not features:
+        raise InvalidInput(f"{path} holds no zones; it must be a GeoJSON Feature or FeatureCollection")
+
+    closures, harbours = [], []
+    for number, feature in enumerate(features, start=1):
+        name = f"zone {number}"
+        try:
+            properties = _properties(feature)
+            name = str(properties.get("name", name))
+            kind = str(properties.get("kind", "closure")).lower()
+            if kind in ("harbour", "harbor"):
+                harbours.append(_area(feature))
+            elif kind == "closure":
+                closures.append(Closure(name, _area(feature), _gears(properties), _season(properties)))
+            else:
+                raise ValueError(f"its kind is {kind!r}; it must be closure or harbour")
+        except ValueError as error:
+            raise InvalidInput(f"{path}: {name}: {error}") from None
+    return Zones(closures, harbours)
+
+
+def _properties(feature: Any) -> dict[str, Any]:
+    """In any letter case, and without the empty cells that a GIS writes."""
+    if not isinstance(feature, dict) or not isinstance(feature.get("properties"), dict):
+        raise ValueError("it must be a GeoJSON Feature with properties")
+    stripped = {
+        key.strip().lower(): value.strip() if isinstance(value, str) else value
+        for key, value in feature["properties"].items()
+    }
+    return {key: value for key, value in stripped.items() if value not in (None, "")}
+
+
+def _area(feature: Mapping[str, Any]) -> shapely.Geometry:
+    try:
+        area = shapely.force_2d(shapely.geometry.shape(feature["geometry"]))
+    except (LookupError, TypeError, AttributeError, OverflowError, shapely.errors.ShapelyError):
+        area = None
+    if not isinstance(area, shapely.Polygon | shapely.MultiPolygon) or area.is_empty:
+        raise ValueError("its geometry must be a Polygon or a MultiPolygon")
+    points, ring = shapely.get_coordinates(shapely.get_rings(shapely.get_parts(area)), return_index=True)
+    if not (np.abs(points) <= (360, 90)).all():
+        raise ValueError("its coordinates must be longitude, then latitude, in degrees")
+    across_deg = np.abs(np.diff(points[:, 0]))[np.diff(ring) == 0]
+    if ((across_deg > 180) & (across_deg != 360)).any():
+        raise ValueError(
+            "an edge spans over 180° of longitude and could go either way round; "
+            "cut the zone at the antimeridian, or count on past it (170 to 190)"
+        )
+    if not area.is_valid:
+        raise ValueError(f"its outline is not valid: {shapely.is_valid_reason(area)}")
+    return area
+
+
+def _gears(properties: Mapping[str, Any]) -> frozenset[str] | None:
+    listed = properties.get("gears", properties.get("gear"))
+    listed = re.split("[,;]", listed) if isinstance(listed, str) else listed
+    if not isinstance(listed, list) or not all(isinstance(gear, str) for gear in listed):
+        listed = []
+    gears = frozenset(values.gear(pl.Series(listed, dtype=pl.String)).drop_nulls())
+    if not gears:
+        raise ValueError(
+            'a closure needs "gears", such as ["trawl", "gillnet"] or "all"; a harbour, "kind": "harbour"'
+        )
+    if UNKNOWN in gears:
+        raise ValueError(f"it bans the gear {UNKNOWN!r}, for which no closure event is ever raised")
+    return None if "all" in gears else gears
+
+
+def _season(properties: Mapping[str, Any]) -> Season | None:
+    if "start" not in properties or "end" not in properties:
+        # To overlook a season would close the zone all year.
+        if other := next(filter(_SEASON_WORDS.search, properties), None):
+            raise ValueError(f'it has "{other}", but a season is given by both "start" and "end"')
+        return None
+    try:
+        zone = ZoneInfo(str(properties["time_zone"])) if "time_zone" in properties else UTC
+    except (KeyError, ValueError, OSError):
+        raise ValueError(
+            f"its time_zone is {properties['time_zone']!r}; it must be like Asia/Shanghai"
+        ) from None
+    (start, yearly), (end, end_yearly) = (_time(key, str(properties[key]), zone) for key in ("start", "end"))
+    if yearly != end_yearly:
+        raise ValueError("its start and end must both have a year, or both have none")
+    if yearly and end <= start:
+        end = end.replace(year=end.year + 1, day=1) + timedelta(days=end.day - 1)
+    if end <= start:
+        raise ValueError("its season ends before it starts")
+    return Season(start, end, yearly)
+
+
+def _time(key: str, text: str, zone: tzinfo) -> tuple[datetime, bool]:
+    """The instant, and whether it comes every year. An end with no time of day takes in that whole day."""
+    yearly = bool(_YEARLY.match(text))
+    dated = f"{_LEAP_YEAR}-{text}" if yearly else text
+    try:
+        time = datetime.fromisoformat(dated)
+        time += timedelta(days=key == "end" and len(dated) <= len("2021-05-01"))
+    except (ValueError, OverflowError):
+        raise ValueError(
+            f"its {key} is {text!r}; it must be like 2021-05-01 or 2021-05-01T12:00, or like 05-01 for every year"
+        ) from None
+    return time.replace(tzinfo=time.tzinfo or zone), yearly
