@@ -4,7 +4,9 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 # PyPI's torch is a CUDA build of several GB. TORCH_BACKEND=cpu takes PyTorch's own CPU build instead.
 TORCH := $(if $(TORCH_BACKEND),--torch-backend $(TORCH_BACKEND))
 
-.PHONY: install demo test lint protos pin
+SERVICES ?= gear trajectory ais
+
+.PHONY: install demo test lint generate dashboards pin up down kafka images chaos bench
 
 install: .venv/.all ## The three services, without torch
 
@@ -18,11 +20,33 @@ lint: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy examples/*.py
 	$(BIN)/lint-imports
-	$(BIN)/python tools/generate_protos.py --check
+	$(BIN)/python -m tools.generate --check
 
-protos: .venv/.test
-	$(BIN)/python tools/generate_protos.py
+generate: .venv/.test
+	$(BIN)/python -m tools.generate
+
+dashboards: .venv/.test
+	$(BIN)/python -m deploy.grafana
+
+up: .venv/.all ## The whole stack as local processes. DEMO=1 feeds it a simulated fleet
+	$(BIN)/python -m deploy.local up $(if $(filter-out 0,$(DEMO)),--demo)
+
+down: .venv/.all ## Stops it. ERASE=1 also deletes its data
+	$(BIN)/python -m deploy.local down $(if $(filter-out 0,$(ERASE)),--erase)
+
+kafka: .venv/.all ## An empty broker alone, until Ctrl-C
+	$(BIN)/python -m deploy.local kafka
+
+images: ## Builds each image of SERVICES and calls the service inside it
+	deploy/images/build.sh $(SERVICES)
+
+chaos: .venv/.test
+	$(BIN)/python -m tests.chaos $(CHAOS_ARGS)
+
+bench: .venv/.bench
+	$(BIN)/python -m tests.benchmarks $(BENCH_ARGS)
 
 pin: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
@@ -33,7 +57,7 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet uv==0.14.0
 
 .venv/.all: pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL) --editable '.[all]'
+	$(INSTALL) --editable '.[all]' pyyaml
 	touch $@
 
 .venv/.test: pyproject.toml constraints.txt | $(BIN)/uv

@@ -26,11 +26,19 @@ def require_program(name: str, package: str) -> str:
     raise NotInstalled(f"needs `{name}` on PATH (the Debian package is {package})")
 
 
+def make_secrets(folder: Path) -> Path:
+    """Generate the secrets that are missing, as the compose file does, in a folder closed to other users."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    subprocess.run(["sh", CHECKOUT / "deploy" / "secrets.sh", folder], check=True)
+    return folder.resolve()
+
+
 class Daemon:
     """Can be stopped and started again, on the same data and ports."""
 
     name: str
     stop_signal: ClassVar[signal.Signals] = signal.SIGTERM
+    kill_signal: ClassVar[signal.Signals] = signal.SIGKILL
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -76,7 +84,7 @@ class Daemon:
 
     def kill(self) -> None:
         """End at once, as in a crash."""
-        self._end(signal.SIGKILL)
+        self._end(self.kill_signal)
 
     def spawn(self, command: list[str], **options: Any) -> None:
         with self.log_file.open("ab") as log:

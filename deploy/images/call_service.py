@@ -1,0 +1,28 @@
+"""Usage: call_service.py NAME. Starts that service on loopback and makes the demo's calls to it."""
+
+import os
+import sys
+from contextlib import ExitStack
+
+from leadline.channels import connect
+from leadline.processes import service_process
+from leadline.registry import service_module
+
+
+def call_service(name: str) -> str:
+    os.environ.update(LEADLINE_HOST="127.0.0.1", LEADLINE_LOG_LEVEL="warning")
+    with ExitStack() as stack:
+        if name == "trajectory":
+            # Gear needs no library of its own, so every image can run it.
+            gear = stack.enter_context(service_process("gear"))
+            os.environ["LEADLINE_TRAJECTORY_GEAR_ADDRESS"] = gear.address
+        service = stack.enter_context(service_process(name))
+        service.wait_until_serving()
+        channel = stack.enter_context(connect(name, service.address))
+        return str(service_module(name, "demo").demo_section(channel).summary)
+
+
+if __name__ == "__main__":
+    if os.geteuid() == 0:
+        sys.exit("the image runs as root")
+    print(f"{sys.argv[1]}: {call_service(sys.argv[1])}")

@@ -1,0 +1,30 @@
+# Built from the root of the checkout: `make images`, or `docker compose build ais`.
+ARG BASE=python:3.11.13-slim-bookworm
+
+FROM $BASE AS build
+ENV PIP_CERT=/etc/ssl/certs/ca-certificates.crt SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt \
+    PIP_NO_CACHE_DIR=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 VIRTUAL_ENV=/opt/leadline
+RUN python -m venv /opt/uv && /opt/uv/bin/pip install uv==0.14.0 && python -m venv --without-pip /opt/leadline
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md ./
+RUN /opt/uv/bin/uv pip install --requirement pyproject.toml --constraint constraints.txt --extra ais
+COPY shared shared
+COPY services services
+RUN /opt/uv/bin/uv pip install --no-deps .
+
+FROM $BASE
+# LightGBM needs OpenMP.
+RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -r /var/lib/apt/lists/*
+RUN useradd --uid 10001 --user-group --create-home leadline
+COPY --from=build /opt/leadline /opt/leadline
+ENV PATH=/opt/leadline/bin:$PATH NUMBA_CACHE_DIR=/home/leadline/kernels
+USER 10001:10001
+WORKDIR /home/leadline
+# Calling the service leaves its compiled kernels in the image.
+COPY deploy/images/call_service.py /opt/leadline/
+RUN python /opt/leadline/call_service.py ais
+ENV LEADLINE_HOST=0.0.0.0
+EXPOSE 50053 9153
+HEALTHCHECK --interval=10s --timeout=10s --start-period=120s CMD ["leadline", "ais", "health"]
+ENTRYPOINT ["leadline", "ais"]
+CMD ["serve"]

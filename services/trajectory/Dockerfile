@@ -1,0 +1,35 @@
+# Built from the root of the checkout: `make images`, or `docker compose build trajectory`.
+ARG BASE=python:3.11.13-slim-bookworm
+
+FROM $BASE AS build
+# EXTRA=trajectory leaves out torch, and with it TrainPolicy. TORCH_BACKEND=cpu takes the small CPU build.
+ARG EXTRA=train
+ARG TORCH_BACKEND
+ENV PIP_CERT=/etc/ssl/certs/ca-certificates.crt SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt \
+    PIP_NO_CACHE_DIR=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 VIRTUAL_ENV=/opt/leadline
+RUN python -m venv /opt/uv && /opt/uv/bin/pip install uv==0.14.0 && python -m venv --without-pip /opt/leadline
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md ./
+RUN /opt/uv/bin/uv pip install --requirement pyproject.toml --constraint constraints.txt --extra $EXTRA \
+    ${TORCH_BACKEND:+--torch-backend=$TORCH_BACKEND}
+COPY shared shared
+COPY services services
+RUN /opt/uv/bin/uv pip install --no-deps .
+
+FROM $BASE
+RUN useradd --uid 10001 --user-group --create-home leadline
+COPY --from=build /opt/leadline /opt/leadline
+ENV PATH=/opt/leadline/bin:$PATH NUMBA_CACHE_DIR=/home/leadline/kernels \
+    LEADLINE_TRAJECTORY_POLICY_DIR=/home/leadline/policies
+USER 10001:10001
+WORKDIR /home/leadline
+# A volume mounted here takes the owner of this folder.
+RUN mkdir policies
+# Calling the service leaves its compiled kernels in the image.
+COPY deploy/images/call_service.py /opt/leadline/
+RUN python /opt/leadline/call_service.py trajectory
+ENV LEADLINE_HOST=0.0.0.0
+EXPOSE 50052 9152
+HEALTHCHECK --interval=10s --timeout=10s --start-period=120s CMD ["leadline", "trajectory", "health"]
+ENTRYPOINT ["leadline", "trajectory"]
+CMD ["serve"]
