@@ -5,7 +5,6 @@ The rule ignores row order and duplicates, and thinning a part first changes not
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,14 +34,18 @@ _MAX_SOG_KN = 102.25
 def thin(tracks: Tracks) -> Tracks:
     """Each track's winners, in time order."""
     fixes = pack(tracks)
-    rows, offsets = _winning_rows(fixes, time_order(fixes, tracks.offsets), tracks.offsets)
+    rows, offsets = winning_rows(fixes, tracks.offsets)
     return unpack(tracks.vessels, offsets, fixes.take(rows))
 
 
 def winners(fixes: Fixes) -> Fixes:
     """`thin` for one vessel's packed fixes."""
-    offsets = np.array([0, len(fixes)])
-    return fixes.take(_winning_rows(fixes, time_order(fixes, offsets), offsets)[0])
+    return fixes.take(winning_rows(fixes, np.array([0, len(fixes)]))[0])
+
+
+def winning_rows(fixes: Fixes, offsets: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The rows that win, by track and time, and their offsets. Of equal fixes, the first row wins."""
+    return _winning_rows(fixes, time_order(fixes, offsets), offsets)
 
 
 def pack(tracks: Tracks) -> Fixes:
@@ -65,8 +68,9 @@ def unpack(vessels: Sequence[Vessel], offsets: NDArray[np.int64], fixes: Fixes) 
 def time_order(fixes: Fixes, offsets: NDArray[np.int64]) -> NDArray[np.int64]:
     """Each track's rows by time. Fixes of one second are ordered by their values, never by their rows."""
     keys = _sort_keys(fixes)
-    order = np.empty(len(fixes), dtype=np.int64)
-    for start, end in pairwise(offsets.tolist()):
+    order = np.arange(len(fixes))
+    for track in np.flatnonzero(_out_of_order(keys, offsets)).tolist():
+        start, end = offsets[track], offsets[track + 1]
         np.add(keys[start:end].argsort(kind="stable"), start, out=order[start:end])
     return order
 
@@ -104,6 +108,15 @@ def _sort_keys(fixes: Fixes) -> NDArray[np.int64]:
         rank = np.int64(fix["time_s"]) * 2 + (fix["sog_e2"] == _MISSING)
         keys[row] = (rank << 30) | ((mixed >> 34) & 0x3FFF_FFFF)
     return keys
+
+
+@kernel()
+def _out_of_order(keys: NDArray[np.int64], offsets: NDArray[np.int64]) -> NDArray[np.bool_]:
+    unsorted = np.zeros(len(offsets) - 1, dtype=np.bool_)
+    for track in range(len(unsorted)):
+        for row in range(offsets[track] + 1, offsets[track + 1]):
+            unsorted[track] |= keys[row] < keys[row - 1]
+    return unsorted
 
 
 @kernel()

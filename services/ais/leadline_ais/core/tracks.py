@@ -34,10 +34,14 @@ class Tracks:
     def __len__(self) -> int:
         return len(self.vessels)
 
+    @property
+    def owners(self) -> NDArray[np.int32]:
+        """The track of each row."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.offsets))
+
     def take(self, rows: NDArray[np.int64]) -> "Tracks":
         """The same vessels with only these rows, which must stay grouped by track, in the tracks' order."""
-        owners = np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.offsets))[rows]
-        return self._regroup(self.vessels, np.bincount(owners, minlength=len(self)), rows)
+        return self._regroup(self.vessels, np.bincount(self.owners[rows], minlength=len(self)), rows)
 
     def select(self, indices: Sequence[int] | NDArray[np.int64]) -> "Tracks":
         """These whole tracks, in this order."""
@@ -46,9 +50,8 @@ class Tracks:
 
     def cut(self, owners: NDArray[np.int64], starts: NDArray[np.int64], ends: NDArray[np.int64]) -> "Tracks":
         """A track for each range of rows, belonging to vessel `owners[i]`."""
-        counts = ends - starts
-        rows = np.arange(counts.sum()) + np.repeat(starts - offsets_of(counts)[:-1], counts)
-        return self._regroup([self.vessels[owner] for owner in owners.tolist()], counts, rows)
+        vessels = [self.vessels[owner] for owner in owners.tolist()]
+        return self._regroup(vessels, ends - starts, rows_between(starts, ends))
 
     def _regroup(
         self, vessels: Sequence[Vessel], counts: NDArray[np.int64], rows: NDArray[np.int64]
@@ -68,6 +71,12 @@ def offsets_of(counts: Sequence[int] | NDArray[np.int64]) -> NDArray[np.int64]:
     offsets = np.zeros(len(counts) + 1, dtype=np.int64)
     np.cumsum(counts, out=offsets[1:])
     return offsets
+
+
+def rows_between(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The rows of each range in turn."""
+    counts = ends - starts
+    return np.arange(counts.sum()) + np.repeat(starts - offsets_of(counts)[:-1], counts)
 
 
 def concatenate(batches: Sequence[Tracks]) -> Tracks:
