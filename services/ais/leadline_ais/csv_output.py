@@ -3,6 +3,7 @@
 import io
 import sys
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
@@ -12,8 +13,8 @@ _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r\n])"
 _PLAIN_NUMBER = r"^[+-]?[0-9]+(?:\.[0-9]+)?$"
 
 
-def write_csv(frame: pl.DataFrame, out: Path | None = None, header: bool = True) -> None:
-    """Write to `out`, whole or not at all, or else to standard output. Times are ISO 8601 in UTC."""
+def write_csv(frame: pl.DataFrame, out: Path | BinaryIO | None = None, header: bool = True) -> None:
+    """Write to a path (whole or not at all), an open file or standard output."""
     safe = frame.with_columns(
         *(_as_text(column) for column in frame if column.dtype == pl.String),
         *(_iso_8601(column) for column in frame if column.dtype == pl.Datetime),
@@ -24,8 +25,10 @@ def write_csv(frame: pl.DataFrame, out: Path | None = None, header: bool = True)
     if out is None:
         sys.stdout.flush()
         sys.stdout.buffer.write(content.getbuffer())
-    else:
+    elif isinstance(out, Path):
         write_atomically(out, content.getvalue())
+    else:
+        out.write(content.getbuffer())
 
 
 def _as_text(cells: pl.Series) -> pl.Series:

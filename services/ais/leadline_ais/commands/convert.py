@@ -8,7 +8,14 @@ from leadline_ais.commands.inputs import Inputs, reads_positions
 @reads_positions
 def convert(inputs: Inputs) -> None:
     """Write each valid vessel position as a row of CSV. Tracks are not cleaned."""
-    from leadline_ais.csv_output import write_csv
+    import polars as pl
 
-    for number, positions in enumerate(inputs.positions()):
-        write_csv(positions, header=number == 0)
+    from leadline_ais.csv_output import write_csv
+    from leadline_ais.readers.columns import POSITIONS
+
+    needs_header = True
+    for positions in inputs.positions():
+        write_csv(positions, header=needs_header)
+        needs_header = False
+    if needs_header:
+        write_csv(pl.DataFrame(schema=POSITIONS))

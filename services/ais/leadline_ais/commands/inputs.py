@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Inputs:
-    """Each way of reading shows progress, notes the counts by reason, and refuses input with nothing usable."""
+    """Reading shows progress, notes the counts by reason, and refuses input with nothing usable."""
 
     paths: Sequence[Path]
     options: ReadOptions = field(default_factory=ReadOptions)
@@ -48,17 +48,17 @@ class Inputs:
                 self.paths,
                 options,
                 tally,
-                report=lambda share: report(share, f"{count:,} positions"),
+                report=lambda share: report(share, f"{count:,} positions"),  # noqa: B023
                 passed_over=lambda cause: note(f"Passed over {cause}"),
             ):
                 count += len(batch.positions)
                 yield batch
-        if count == 0:
+        if count == 0 and (needs_time or Fault.STATIC_REPORT not in tally):
             raise InvalidInput(f"no usable position in {self._name()}: {_why_none(tally)}")
         if needs_time:
             tally.add(Fault.UNTIMED, tally.pop(Fault.NO_TIME, 0))
             count -= tally[Fault.UNTIMED]
-        if count == 0:
+        if needs_time and count == 0:
             raise InvalidInput(
                 f"no position in {self._name()} has a time, which a track needs: name a table's with "
                 "--column timestamp=NAME; NMEA needs a tag block, a $PGHP line or a time on each line"

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from leadline_ais.readers import values
 from leadline_ais.readers.faults import Fault, Tally
+from leadline_ais.readers.layout import Habits
+from leadline_ais.readers.options import ReadOptions
 from leadline_ais.readers.rules import EARLIEST_S, FAULTS, judge
 from leadline_ais.readers.times import SECOND_US, TimeReader
 
@@ -27,10 +29,11 @@ VESSELS = pl.Schema({"vessel_id": pl.String(), "name": pl.String(), "ship_type":
 POSITION_TYPES = (1, 2, 3, 18, 19, 27)
 STATIC_TYPES = (5, 24)
 NON_VESSEL_TYPES = (4, 9, 21)
-_LONG_RANGE_TYPE, _LONG_RANGE_NO_SPEED_KN = 27, 63
+LONG_RANGE_TYPE = 27
+_LONG_RANGE_NO_SPEED_KN = 63
 _COURSE_WRAP_DEG = 409.6
 
-_FAULT_BY_TYPE = np.zeros(_LONG_RANGE_TYPE + 1, np.uint8)
+_FAULT_BY_TYPE = np.zeros(LONG_RANGE_TYPE + 1, np.uint8)
 _FAULT_BY_TYPE[1:] = FAULTS.index(Fault.OTHER_MESSAGE)
 _FAULT_BY_TYPE[list(POSITION_TYPES)] = 0
 _FAULT_BY_TYPE[list(STATIC_TYPES)] = FAULTS.index(Fault.STATIC_REPORT)
@@ -64,57 +67,65 @@ class Batch:
     positions: pl.DataFrame
     """`POSITIONS`, in the input's order. Also `record` and `fishing`, where the raw fields had them."""
     vessels: pl.DataFrame
-    """`VESSELS`, and any labels. Every id has a row, valid position or not, and another if its facts change."""
+    """`VESSELS`, and any labels. Each id has a row, valid position or not, and more if its facts change."""
     rejects: list[Reject]
     """Only for raw fields with a `record`."""
 
 
-def to_batch(raw: pl.DataFrame, time_reader: TimeReader, tally: Tally) -> Batch:
-    """Type and judge fields that are named for their roles in `layout.ALIASES`.
+class Normaliser:
+    """Types and judges one source's fields, which are named for their roles in `layout.ALIASES`.
 
-    A reader may add `knots_per_unit` and `wraps_course` (see `Layout`), the index of each row's `record`, and
-    that record's time as `record_time_us`.
+    A stream's fields also have the index of each row's `record`, and that record's time as `record_time_us`.
     """
-    if "geometry" in raw:
-        lat_cells, lon_cells = values.point(raw["geometry"])
-        raw = raw.with_columns(lat=lat_cells, lon=lon_cells)
-    ids, distinct_ids = _ids(raw["vessel_id"])
-    lat, lon = values.number(raw["lat"], "NS").to_numpy(), values.number(raw["lon"], "EW").to_numpy()
-    message_type = _message_types(raw)
-    time_us = time_reader.read(_column(raw, "timestamp"), tally, raw.get_column("date", default=None))
-    fault = _known_faults(
-        raw, ids, distinct_ids, message_type, ~np.isfinite(lat) & ~np.isfinite(lon), time_us
-    )
-    if "record_time_us" in raw:
-        time_us = time_us.fill_null(raw["record_time_us"])
 
-    time_s = (time_us // SECOND_US).fill_null(EARLIEST_S).to_numpy()
-    verdict = judge(time_s, lat, lon, _speeds(raw, message_type), _courses(raw, tally), tally, fault)
-    positions = pl.DataFrame(
-        {
-            "vessel_id": ids,
-            "timestamp": time_us.cast(POSITIONS["timestamp"]),
-            "lat": lat,
-            "lon": lon,
-            "sog": pl.Series(verdict.sog_kn, nan_to_null=True),
-            "cog": pl.Series(verdict.cog_deg, nan_to_null=True),
-        }
-    )
-    if "fishing" in raw:
-        positions = positions.with_columns(values.flag(raw["fishing"]).alias("fishing"))
-    rejects = []
-    if "record" in raw:
-        positions = positions.with_columns(raw["record"])
-        codes = zip(
-            raw["record"].to_numpy()[~verdict.keep].tolist(), verdict.fault[~verdict.keep], strict=True
+    def __init__(self, options: ReadOptions, habits: Habits, judges_alone: bool = False) -> None:
+        self._habits = habits
+        self._times = TimeReader(options, habits, judges_alone)
+
+    def batch(self, raw: pl.DataFrame, tally: Tally) -> Batch:
+        if "geometry" in raw:
+            lat_cells, lon_cells = values.point(raw["geometry"])
+            raw = raw.with_columns(lat=lat_cells, lon=lon_cells)
+        ids, distinct_ids = _ids(raw["vessel_id"])
+        lat, lon = values.number(raw["lat"], "NS").to_numpy(), values.number(raw["lon"], "EW").to_numpy()
+        message_type = _message_types(raw)
+        time_us = self._times.read(_column(raw, "timestamp"), tally, raw.get_column("date", default=None))
+        fault = _known_faults(
+            raw, ids, distinct_ids, message_type, ~np.isfinite(lat) & ~np.isfinite(lon), time_us
         )
-        rejects = [
-            Reject(record, reason) for record, code in codes if (reason := FAULTS[code]) and reason.rejects
-        ]
-    if not verdict.keep.all():
-        positions = positions.filter(pl.Series(verdict.keep))
-    tally.add(Fault.NO_TIME, positions["timestamp"].null_count())
-    return Batch(positions, _vessels(raw.with_columns(vessel_id=ids), distinct_ids, fault), rejects)
+        if "record_time_us" in raw:
+            time_us = time_us.fill_null(raw["record_time_us"])
+
+        time_s = (time_us // SECOND_US).fill_null(EARLIEST_S).to_numpy()
+        sog_kn, cog_deg = _speeds(raw, self._habits, message_type), _courses(raw, self._habits, tally)
+        verdict = judge(time_s, lat, lon, sog_kn, cog_deg, tally, fault)
+        positions = pl.DataFrame(
+            {
+                "vessel_id": ids,
+                "timestamp": time_us.cast(POSITIONS["timestamp"]),
+                "lat": lat,
+                "lon": lon,
+                "sog": pl.Series(verdict.sog_kn, nan_to_null=True),
+                "cog": pl.Series(verdict.cog_deg, nan_to_null=True),
+            }
+        )
+        if "fishing" in raw:
+            positions = positions.with_columns(values.flag(raw["fishing"]).alias("fishing"))
+        rejects = []
+        if "record" in raw:
+            positions = positions.with_columns(raw["record"])
+            codes = zip(
+                raw["record"].to_numpy()[~verdict.keep].tolist(), verdict.fault[~verdict.keep], strict=True
+            )
+            rejects = [
+                Reject(record, reason)
+                for record, code in codes
+                if (reason := FAULTS[code]) and reason.rejects
+            ]
+        if not verdict.keep.all():
+            positions = positions.filter(pl.Series(verdict.keep))
+        tally.add(Fault.NO_TIME, positions["timestamp"].null_count())
+        return Batch(positions, _vessels(raw.with_columns(vessel_id=ids), distinct_ids, fault), rejects)
 
 
 def _column(raw: pl.DataFrame, role: str) -> pl.Series:
@@ -143,7 +154,7 @@ def _message_types(raw: pl.DataFrame) -> NDArray[np.int16] | None:
     if not codes:
         return None
     types: NDArray[np.int16] = codes[0].fill_null(codes[-1]).fill_null(0).to_numpy()
-    return np.where((types > 0) & (types <= _LONG_RANGE_TYPE), types, 0)
+    return np.where((types > 0) & (types <= LONG_RANGE_TYPE), types, 0)
 
 
 def _known_faults(
@@ -179,21 +190,21 @@ def _known_faults(
     return fault
 
 
-def _speeds(raw: pl.DataFrame, message_type: NDArray[np.int16] | None) -> NDArray[np.float64]:
+def _speeds(raw: pl.DataFrame, habits: Habits, message_type: NDArray[np.int16] | None) -> NDArray[np.float64]:
     speeds = values.number(_column(raw, "sog"))
-    if "knots_per_unit" in raw:
-        speeds = (speeds * raw["knots_per_unit"]).round(10)
+    if habits.knots_per_unit != 1:
+        speeds = (speeds * habits.knots_per_unit).round(10)
     sog_kn: NDArray[np.float64] = speeds.to_numpy()
     if message_type is None:
         return sog_kn
-    return np.where((message_type == _LONG_RANGE_TYPE) & (sog_kn >= _LONG_RANGE_NO_SPEED_KN), np.inf, sog_kn)
+    return np.where((message_type == LONG_RANGE_TYPE) & (sog_kn >= _LONG_RANGE_NO_SPEED_KN), np.inf, sog_kn)
 
 
-def _courses(raw: pl.DataFrame, tally: Tally) -> NDArray[np.float64]:
+def _courses(raw: pl.DataFrame, habits: Habits, tally: Tally) -> NDArray[np.float64]:
     cog_deg: NDArray[np.float64] = values.number(_column(raw, "cog")).to_numpy()
-    if "wraps_course" not in raw:
+    if not habits.wraps_course:
         return cog_deg
-    is_wrapped = (cog_deg < 0) & (cog_deg >= -_COURSE_WRAP_DEG / 2) & raw["wraps_course"].to_numpy()
+    is_wrapped = (cog_deg < 0) & (cog_deg >= -_COURSE_WRAP_DEG / 2)
     tally.add(Fault.WRAPPED_COURSE, int(np.count_nonzero(is_wrapped)))
     return np.where(is_wrapped, np.round(np.clip(cog_deg, -360, 0) + _COURSE_WRAP_DEG, 4), cog_deg)
 
@@ -201,7 +212,7 @@ def _courses(raw: pl.DataFrame, tally: Tally) -> NDArray[np.float64]:
 def _vessels(raw: pl.DataFrame, distinct_ids: pl.Series, fault: NDArray[np.uint8]) -> pl.DataFrame:
     if "type" in raw and "ship_type" not in raw:  # beyond the message types, it can only be a ship type
         codes = values.code(raw["type"])
-        raw = raw.with_columns(ship_type=codes.set((codes <= _LONG_RANGE_TYPE).fill_null(False), None))
+        raw = raw.with_columns(ship_type=codes.set((codes <= LONG_RANGE_TYPE).fill_null(False), None))
     facts = [role for role in _VESSEL_FIELDS if role in raw]
     rows = raw.select("vessel_id", *facts, *(["record"] if "record" in raw else []))
     if fault.any():

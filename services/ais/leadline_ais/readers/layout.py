@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from leadline.errors import InvalidInput
 from leadline.units import KNOT_M_S, NAUTICAL_MILE_M
@@ -56,15 +56,22 @@ _LOCAL_TIME = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Layout:
-    names: dict[str, str]
-    """The input's name for each role that it has."""
+class Habits(NamedTuple):
+    """What the names say about how to read the values."""
+
     knots_per_unit: float = 1.0
     wraps_course: bool = False
     """NOAA's older files hold the 12-bit course as a signed number."""
     day_first: bool | None = None
     time_zone: str | None = None
+    year: int | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: dict[str, str]
+    """The input's name for each role that it has."""
+    habits: Habits
 
     @property
     def missing(self) -> list[str]:
@@ -98,21 +105,21 @@ def find_layout(names: Iterable[str], options: "ReadOptions") -> Layout:
         found.pop("geometry", None)
     if "timestamp" not in found and "date" in found:
         found["timestamp"] = found.pop("date")
-    return Layout(
-        {role: name for role, name in found.items() if options.labelled or role not in LABEL_ROLES},
+    habits = Habits(
         knots_per_unit=KNOTS_PER_UNIT[options.speed_unit or _speed_unit(found.get("sog", ""))],
         wraps_course="basedatetime" in by_key,
         day_first=True if "typeofmobile" in by_key else None,  # the Danish Maritime Authority
         time_zone="Asia/Shanghai" if is_smart_ocean else None,
+        year=2019 if is_smart_ocean else None,
     )
+    return Layout({role: name for role, name in found.items() if role in options.roles}, habits)
 
 
 def require_complete(layout: Layout, names: Iterable[str], options: "ReadOptions") -> None:
     """Refuse a table that lacks a column, or whose header says that the usual reading would be wrong."""
     listed = ", ".join(name[:30] for name in list(names)[:20])
     for role, wanted in options.columns.items():
-        is_read = options.labelled or role not in LABEL_ROLES
-        if wanted and is_read and role not in layout.names and role not in ("date", "geometry"):
+        if wanted and role in options.roles and role not in layout.names and role not in ("date", "geometry"):
             raise InvalidInput(f"--column {role}={wanted} names no column; there are: {listed}")
     if missing := layout.missing:
         raise InvalidInput(

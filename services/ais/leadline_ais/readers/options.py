@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from leadline.errors import InvalidInput
-from leadline_ais.readers.layout import ALIASES, KNOTS_PER_UNIT
+from leadline_ais.readers.layout import ALIASES, KNOTS_PER_UNIT, LABEL_ROLES
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,10 @@ class ReadOptions:
     encoding: str = "utf-8"
     labelled: bool = False
     """Also read the columns that training needs."""
+
+    @property
+    def roles(self) -> list[str]:
+        return [role for role in ALIASES if self.labelled or role not in LABEL_ROLES]
 
     def __post_init__(self) -> None:
         for role in self.columns.keys() - ALIASES.keys():

@@ -28,7 +28,7 @@ CHUNK_BYTES = 8 * MEGABYTE
 MAX_LINE_BYTES = MEGABYTE
 MAX_NESTING = 3
 MAX_EXPANSION = 500
-"""Unpacked bytes for each packed one, after the first `FREE_EXPANSION_BYTES`. Real AIS packs 5 to 30 times."""
+"""Unpacked bytes for each packed one, after the first `FREE_EXPANSION_BYTES`."""
 FREE_EXPANSION_BYTES = 64 * MEGABYTE
 
 UNPACKING_ERRORS = (
@@ -131,14 +131,15 @@ class Sources:
         return (self._done_bytes + min(read, self._open_bytes)) / self._total_bytes
 
     def __iter__(self) -> Iterator[Source]:
-        for (path, was_named), self._open_bytes in zip(self._files, self._sizes, strict=True):
+        for (path, was_named), size in zip(self._files, self._sizes, strict=True):
+            self._open_bytes = size
             is_piped = path == STANDARD_INPUT
             with open(sys.stdin.fileno() if is_piped else path, "rb", closefd=not is_piped) as file:
                 self._meter = _Meter(file)
                 name = "standard input" if is_piped else str(path)
                 on_disk = path if not is_piped and path.is_file() else None
                 yield from self._unpack(Source(name, io.BufferedReader(self._meter), was_named, on_disk), 0)
-            self._done_bytes += self._open_bytes
+            self._done_bytes += size
 
     def _unpack(self, source: Source, depth: int) -> Iterator[Source]:
         self.name = source.name

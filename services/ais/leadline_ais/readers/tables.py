@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import polars as pl
 
@@ -28,6 +29,11 @@ class Header:
     width: int
     """Cells in a row, with any empty ones after the last name."""
 
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """The index of each role's cell."""
+        return {role: self.names.index(name) for role, name in self.layout.names.items()}
+
 
 def find_header(head: bytes, options: ReadOptions) -> Header | None:
     """The first line that names all that a position needs, or else the line that comes closest."""
@@ -49,7 +55,7 @@ def find_header(head: bytes, options: ReadOptions) -> Header | None:
     return best if best and len(best.layout.names) > 1 else None
 
 
-def read_rows(blocks: Iterable[bytes], header: Header, tally: Tally) -> Iterator[pl.DataFrame]:
+def read_frames(blocks: Iterable[bytes], header: Header, tally: Tally) -> Iterator[pl.DataFrame]:
     """Raw fields by role, from blocks of whole lines that follow the header."""
     table = _Table(header, tally)
     held = b""
@@ -61,10 +67,13 @@ def read_rows(blocks: Iterable[bytes], header: Header, tally: Tally) -> Iterator
     yield from table.read(held)
 
 
-def with_quirks(raw: pl.DataFrame, layout: Layout) -> pl.DataFrame:
-    if layout.knots_per_unit != 1:
-        raw = raw.with_columns(knots_per_unit=layout.knots_per_unit)
-    return raw.with_columns(wraps_course=True) if layout.wraps_course else raw
+def take_row(lines: list[bytes], number: int, header: Header) -> list[str] | Fault | None:
+    """The cells of the row that starts on this line, if one does. Its lines are then emptied."""
+    line, lines[number] = lines[number], b""
+    if line.startswith(b"#") or not line.strip(b" \t\0\x1a" + header.separator.encode()):
+        return None
+    cells = _cells(line, header.separator) or _broken_row(line, lines, number, header)
+    return _fit(cells, header) or (Fault.RAGGED_ROW if len(cells) > 1 else Fault.UNREADABLE)
 
 
 class _Table:
@@ -78,14 +87,12 @@ class _Table:
         self._separator = header.separator.encode()
         self._all_but_syntax = bytes(set(range(256)) - set(b'"\n' + self._separator))
         self._sound_syntax = self._separator * (header.width - 1)
-        self._index = {role: header.names.index(name) for role, name in header.layout.names.items()}
         self._has_plain_numbers = True
 
     def read(self, block: bytes) -> Iterator[pl.DataFrame]:
         syntax = block.translate(None, self._all_but_syntax).replace(b'""', b"")
         sound_line = self._sound_syntax + b"\n"
-        is_sound = syntax == sound_line * (len(syntax) // len(sound_line))
-        if not is_sound:
+        if syntax != sound_line * (len(syntax) // len(sound_line)):
             odd = [number for number, line in enumerate(syntax.split(b"\n")) if line != self._sound_syntax]
             block = self._mended(block, odd)
         if not block:
@@ -94,9 +101,7 @@ class _Table:
             raw = self._parse(block)
         except pl.exceptions.ComputeError:  # text after a closing quote
             raw = self._parse(self._mended(block, range(block.count(b"\n"))))
-        if raw["vessel_id"].has_nulls():
-            raw = raw.filter(pl.any_horizontal(pl.all().is_not_null()))
-        yield with_quirks(raw, self._header.layout)
+        yield raw.filter(pl.any_horizontal(pl.all().is_not_null())) if raw["vessel_id"].has_nulls() else raw
 
     def _parse(self, block: bytes) -> pl.DataFrame:
         if self._has_plain_numbers:
@@ -107,8 +112,9 @@ class _Table:
         return self._parse_as(block, pl.String())
 
     def _parse_as(self, block: bytes, number_type: pl.DataType) -> pl.DataFrame:
-        schema: dict[str, pl.DataType] = {str(index): pl.String() for index in range(self._header.width)}
-        schema |= {str(self._index[role]): number_type for role in _NUMBERS if role in self._index}
+        places = self._header.places
+        schema: dict[str, pl.DataType] = {str(place): pl.String() for place in range(self._header.width)}
+        schema |= {str(places[role]): number_type for role in _NUMBERS if role in places}
         # The header line keeps polars from taking the first row's bytes for a compressed file's.
         table = pl.scan_csv(
             self._separator.join(name.encode() for name in schema) + b"\n" + block,
@@ -116,58 +122,53 @@ class _Table:
             schema=schema,
             encoding="utf8-lossy",
         )
-        return table.select(pl.col(str(index)).alias(role) for role, index in self._index.items()).collect()
+        return table.select(pl.col(str(place)).alias(role) for role, place in places.items()).collect()
 
     def _mended(self, block: bytes, odd: Iterable[int]) -> bytes:
         lines = block.split(b"\n")
         for number in odd:
-            if not lines[number].strip(b" \t\0\x1a" + self._separator):
-                lines[number] = b""
-                continue
-            cells, line_count = self._row_at(lines, number)
-            lines[number : number + line_count] = [b""] * line_count
-            if fitted := self._fit(cells):
-                lines[number] = self._line(fitted)
-            elif not cells[0].startswith("#"):
-                self._tally.add(Fault.RAGGED_ROW if len(cells) > 1 else Fault.UNREADABLE)
+            row = take_row(lines, number, self._header)
+            if isinstance(row, Fault):
+                self._tally.add(row)
+            elif row:
+                quoted = (
+                    '"' + cell.replace('"', '""').replace("\n", " ") + '"' if cell else "" for cell in row
+                )
+                lines[number] = self._header.separator.join(quoted).encode()
         return b"".join(line + b"\n" for line in lines if line)
 
-    def _row_at(self, lines: list[bytes], number: int) -> tuple[list[str], int]:
-        """The cells of the row that starts on this line, and the lines that it takes."""
-        separator = self._header.separator
-        if cells := _cells(lines[number], separator):
-            return cells, 1
-        literal = lines[number].decode(errors="replace").split(separator)
-        for count in range(2, min(MAX_LINES_A_ROW, len(lines) - number) + 1):
-            following = lines[number + count - 1]
-            if min(len(literal), following.count(self._separator) + 1) >= self._header.width:
-                break  # two whole rows: the quote is a stray one
-            cells = _cells(b"\n".join(lines[number : number + count]), separator)
-            if cells and len(cells) == self._header.width:
-                return cells, count
-        return literal, 1
 
-    def _fit(self, cells: list[str]) -> list[str] | None:
-        """The row at the header's width, or None if its cells may have shifted or been cut."""
-        width, index = self._header.width, self._index
-        named = len(self._header.names)
-        if len(cells) >= named and not "".join(cells[named:]).strip() and len(cells) <= width:
-            return cells + [""] * (width - len(cells))
-        last_needed = max(
-            index.get(role, 0) for role in ("vessel_id", "timestamp", "date", "geometry", *_NUMBERS)
-        )
-        if len(cells) < width:  # the last cell may be cut short, so it is left out
-            kept = cells[:-1]
-            return kept + [""] * (width - len(kept)) if len(kept) > last_needed else None
+def _broken_row(line: bytes, lines: list[bytes], number: int, header: Header) -> list[str]:
+    """A quote that is not closed either holds a line break, and the row runs on, or is a stray one."""
+    literal = line.decode(errors="replace").split(header.separator)
+    for count, following in enumerate(lines[number + 1 : number + MAX_LINES_A_ROW], 2):
+        if min(len(literal), following.count(header.separator.encode()) + 1) >= header.width:
+            break
+        line += b"\n" + following
+        cells = _cells(line, header.separator)
+        if cells and len(cells) == header.width:
+            lines[number : number + count] = [b""] * count
+            return cells
+    return literal
+
+
+def _fit(cells: list[str], header: Header) -> list[str] | None:
+    """The row at the header's width, or None if its cells may have shifted or been cut."""
+    width, named, places = header.width, len(header.names), header.places
+    last_needed = max(
+        places.get(role, 0) for role in ("vessel_id", "timestamp", "date", "geometry", *_NUMBERS)
+    )
+    if len(cells) < named:  # the last cell may be cut short, so it is left out
+        cells = cells[:-1] if len(cells) > last_needed + 1 else []
+    elif len(cells) > width:
         # An unquoted separator in a name moves only what follows. A decimal comma would move the position.
-        has_points = all("." in cells[index[role]] for role in ("lat", "lon") if role in index)
-        if has_points and index.get("name", -1) > last_needed:
-            return cells[: last_needed + 1] + [""] * (width - last_needed - 1)
-        return cells[:width] if has_points and not "".join(cells[width:]).strip() else None
-
-    def _line(self, cells: list[str]) -> bytes:
-        quoted = ('"' + cell.replace('"', '""').replace("\n", " ") + '"' if cell else "" for cell in cells)
-        return self._header.separator.join(quoted).encode()
+        if not all("." in cells[places[role]] for role in ("lat", "lon") if role in places):
+            return None
+        if places.get("name", -1) > last_needed and "".join(cells[width:]).strip():
+            cells = cells[: last_needed + 1]
+        else:
+            cells = [] if "".join(cells[width:]).strip() else cells[:width]
+    return cells + [""] * (width - len(cells)) if cells else None
 
 
 def _cells(line: bytes, separator: str) -> list[str] | None:
@@ -187,8 +188,8 @@ def _fitted(header: Header, first_row: list[str], row_bytes: int, options: ReadO
     unit = units.get(header.layout.names.get("sog", ""), "").strip(" ()[]").lower()
     if unit not in KNOTS_PER_UNIT:
         return header
-    layout = replace(header.layout, knots_per_unit=KNOTS_PER_UNIT[options.speed_unit or unit])
-    return replace(header, layout=layout, end=header.end + row_bytes)
+    habits = header.layout.habits._replace(knots_per_unit=KNOTS_PER_UNIT[options.speed_unit or unit])
+    return replace(header, layout=replace(header.layout, habits=habits), end=header.end + row_bytes)
 
 
 def _start_of_open_row(block: bytes) -> int:

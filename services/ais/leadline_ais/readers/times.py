@@ -1,7 +1,6 @@
 """Times in any usual spelling, to microseconds since 1970 in UTC."""
 
 import re
-from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -9,6 +8,7 @@ from leadline.errors import InvalidInput
 from leadline.units import DAY_S
 from leadline_ais.readers import values
 from leadline_ais.readers.faults import Fault, Tally
+from leadline_ais.readers.layout import Habits
 from leadline_ais.readers.options import ReadOptions
 from leadline_ais.readers.rules import EARLIEST_S, LATEST_S
 
@@ -16,7 +16,6 @@ UNREADABLE_US = -1
 """Stands for a time that was given but cannot be read. The rules reject it, as it lies before 1980."""
 
 SECOND_US = 1_000_000
-_SMART_OCEAN_YEAR = 2019
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 
 # Spellings that polars reads directly, by their shape with every digit as 0.
@@ -38,21 +37,21 @@ _DATES = (
 )
 _YEARLESS = r"^(?<year>)(?<month>\d\d)(?<day>\d\d)\b"
 _CLOCK = (
-    r"(?:(?:,? +|[t_:-])?(?<hour>\d\d?)[:.-]?(?<minute>\d\d)(?:[:.-]?(?<seconds>\d\d(?:[.,]\d+)?))? ?(?<half>[ap]m)?)?"
+    r"(?:(?:,? +|[t_:-])?(?<hour>\d\d?)[:.-]?(?<minute>\d\d)"
+    r"(?:[:.-]?(?<seconds>\d\d(?:[.,]\d+)?))? ?(?<half>[ap]m)?)?"
     r" ?(?<utc>z|utc|gmt)?(?: ?(?<sign>[+-])(?<zone_h>\d\d?)(?::?(?<zone_min>\d\d))?(?: [a-z]{3,5})?)?$"
 )
 
 
-@dataclass
 class TimeReader:
-    """Reads one source's times, and remembers which of day and month it puts first."""
+    """Reads one source's times, and remembers which of day and month it puts first.
 
-    options: ReadOptions = field(default_factory=ReadOptions)
-    usual_day_first: bool | None = None
-    """The provider's habit, which the dates themselves can overrule."""
-    usual_zone: str | None = None
-    judges_alone: bool = False
-    """On a stream, no record may decide how another is read, and an ambiguous one is rejected."""
+    On a stream it `judges_alone`: no record decides how another is read, and an ambiguous one is rejected.
+    """
+
+    def __init__(self, options: ReadOptions, habits: Habits, judges_alone: bool) -> None:
+        self._options, self._habits, self._judges_alone = options, habits, judges_alone
+        self._usual_day_first = habits.day_first
 
     def read(self, cells: pl.Series, tally: Tally, dates: pl.Series | None = None) -> pl.Series:
         """Null where there is no time, and `UNREADABLE_US` where it cannot be read."""
@@ -60,8 +59,8 @@ class TimeReader:
             cells = _with_dates(cells, dates)
         if isinstance(cells.dtype, pl.Datetime):
             return cells.dt.epoch("us") if cells.dtype.time_zone else self._from_local(cells)
-        if self.options.time_format:
-            return self._by_format(values.without_blanks(cells), self.options.time_format)
+        if self._options.time_format:
+            return self._by_format(values.without_blanks(cells), self._options.time_format)
         if cells.dtype.is_numeric():
             return self._from_numbers(cells.cast(pl.Float64), tally)
         cells = cells.cast(pl.String)
@@ -95,7 +94,7 @@ class TimeReader:
 
     def _from_local(self, times: pl.Series) -> pl.Series:
         """An hour that the clocks skip or repeat names no one instant, so it is unreadable."""
-        if zone := self.options.time_zone or self.usual_zone:
+        if zone := self._options.time_zone or self._habits.time_zone:
             zoned = times.dt.replace_time_zone(zone, ambiguous="null", non_existent="null")
             return _mark_unreadable(zoned.dt.epoch("us"), times)
         return times.dt.epoch("us")
@@ -117,7 +116,7 @@ class TimeReader:
         elapsed_s = (numbers - _SPREADSHEET_DAYS_TO_1970) * DAY_S
         is_serial = elapsed_s.is_between(EARLIEST_S, LATEST_S)
         # Seconds since some start pass through the same range, but do not stay in it.
-        if not self.judges_alone and is_serial.sum() > 0.9 * is_serial.count():
+        if not self._judges_alone and is_serial.sum() > 0.9 * is_serial.count():
             local = (
                 (elapsed_s.round() * SECOND_US)
                 .cast(pl.Int64, strict=False)
@@ -140,7 +139,7 @@ class TimeReader:
             if parts["year"].count() == 0:
                 continue
             # Some programs leave out 00:00:00, but a column without any time of day is not a track's.
-            if parts["hour"].count() == 0 and (is_whole_column or self.judges_alone):
+            if parts["hour"].count() == 0 and (is_whole_column or self._judges_alone):
                 continue
             if pattern == _EITHER_ORDER:
                 parts = _in_order(parts, self._day_first(words))
@@ -175,10 +174,10 @@ class TimeReader:
 
     def _day_first(self, words: pl.Series) -> bool | None:
         """None where each date must speak for itself."""
-        if self.options.day_first is not None:
-            return self.options.day_first
-        if self.judges_alone:
-            return self.usual_day_first
+        if self._options.day_first is not None:
+            return self._options.day_first
+        if self._judges_alone:
+            return self._usual_day_first
         dates = words.str.head(10).unique(maintain_order=True).str.extract(f"({_EITHER_ORDER})").drop_nulls()
         first, second, year = (
             dates.str.extract_groups(_EITHER_ORDER).struct.unnest().cast(pl.Int32, strict=False)
@@ -187,24 +186,25 @@ class TimeReader:
             raise InvalidInput(f"dates such as {dates[0]} may have the year first; set --time-format")
         says_day, says_month = ((first > 12) & (second <= 12)).any(), ((second > 12) & (first <= 12)).any()
         if says_day != says_month:
-            self.usual_day_first = says_day
+            self._usual_day_first = says_day
         either = dates.filter((first <= 12) & (second <= 12) & (first != second))
-        if self.usual_day_first is None and len(either):
+        if self._usual_day_first is None and len(either):
             raise InvalidInput(
-                f"the date {either[0]} could have the day or the month first; set --day-first or --month-first"
+                f"the date {either[0]} fits both day first and month first; set --day-first or --month-first"
             )
-        return self.usual_day_first
+        return self._usual_day_first
 
     def _with_year(self, parts: pl.DataFrame, tally: Tally) -> pl.DataFrame:
-        if self.options.year is None:
-            if self.usual_zone is None:  # only Smart Ocean's files have a known year
-                if self.judges_alone:
-                    return parts.with_columns(year=pl.lit(None, pl.String))
-                raise InvalidInput("the times have no year; set --year")
+        first_year = self._options.year or self._habits.year
+        if first_year is None and self._judges_alone:
+            return parts.with_columns(year=pl.lit(None, pl.String))
+        if first_year is None:
+            raise InvalidInput("the times have no year; set --year")
+        if self._options.year is None:
             tally.add(Fault.ASSUMED_YEAR, parts["year"].count())
         month = pl.col("month")
         in_new_year = (month == "01") & (month == "12").any() & ~month.is_in(["02", "06"]).any()
-        year = (self.options.year or _SMART_OCEAN_YEAR) + in_new_year.cast(pl.Int32)
+        year = first_year + in_new_year.cast(pl.Int32)
         return parts.with_columns(year=pl.when(month.is_not_null()).then(year))
 
 

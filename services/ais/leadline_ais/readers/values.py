@@ -11,20 +11,21 @@ _PADDING = ' \t\r\n\0\xa0"\ufeff'
 _PART = r"[0-9]+(?:\.[0-9]+)?"
 _DEGREES = (
     rf"^(?<before>[NSEW-])? ?(?<degrees>{_PART}) ?[°O: ]? ?"
-    rf"(?:\b(?<minutes>{_PART}) ?['′’: ]? ?(?:\b(?<seconds>{_PART}) ?(?:[\"”]|''|′′)? ?)?)?(?<after>[NSEW-])?$"
+    rf"(?:\b(?<minutes>{_PART}) ?['′’: ]? ?(?:\b(?<seconds>{_PART}) ?(?:[\"”]|''|′′)? ?)?)?"
+    r"(?<after>[NSEW-])?$"
 )
 
 # The first words of the Danish Maritime Authority's and others' names for AIS ship types.
 _SHIP_TYPE_WORDS = {
-    **{"wig": 20, "fishing": 30, "towing": 31, "dredging": 33, "dredger": 33, "diving": 34, "military": 35},
-    **{"sailing": 36, "pleasure": 37, "hsc": 40, "pilot": 50, "sar": 51, "tug": 52, "port": 53, "anti": 54},
-    **{"law": 55, "medical": 58, "passenger": 60, "ferry": 60, "cargo": 70, "tanker": 80, "other": 90},
-}
+    "wig": 20, "fishing": 30, "towing": 31, "dredging": 33, "dredger": 33, "diving": 34, "military": 35,
+    "sailing": 36, "pleasure": 37, "hsc": 40, "pilot": 50, "sar": 51, "tug": 52, "port": 53, "anti": 54,
+    "law": 55, "medical": 58, "passenger": 60, "ferry": 60, "cargo": 70, "tanker": 80, "other": 90,
+}  # fmt: skip
 # Up to 2017, NOAA's files use the Coast Guard's four-digit service codes.
 _SERVICE_CODES = {
-    **{1001: 30, 1002: 30, 1003: 70, 1004: 70, 1016: 70, 1012: 60, 1013: 60, 1014: 60, 1015: 60},
-    **{1017: 80, 1024: 80, 1019: 37, 1021: 35, 1023: 31, 1025: 31},
-}
+    1001: 30, 1002: 30, 1003: 70, 1004: 70, 1016: 70, 1012: 60, 1013: 60, 1014: 60, 1015: 60,
+    1017: 80, 1024: 80, 1019: 37, 1021: 35, 1023: 31, 1025: 31,
+}  # fmt: skip
 _GEAR_NAMES = {
     **dict.fromkeys(["拖网", "trawls", "trawler", "trawlers"], "trawl"),
     **dict.fromkeys(["围网", "purseseine", "purse_seines", "purse_seiner", "purse_seiners"], "purse_seine"),

@@ -1,0 +1,189 @@
+"""The shapes that providers give a JSON record: flat, GeoJSON, aisstream.io's, and wrappers around these."""
+
+import re
+from collections.abc import Callable
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from leadline_ais.readers.ais_messages import unscale
+from leadline_ais.readers.columns import POSITION_TYPES
+from leadline_ais.readers.faults import Fault
+from leadline_ais.readers.layout import Habits, find_layout, plain
+from leadline_ais.readers.nmea import NmeaReader
+from leadline_ais.readers.rows import Rows
+
+MAX_DEPTH = 8
+_MAX_SHAPES = 1000
+_MAX_KEYS = 1000
+
+_MMSI_IN_KEY = re.compile(r'(?:^|/)"?([0-9]{9})"?(?:/|\s*$|\s)')
+# Other nested objects, such as a destination, may hold a place that is not the vessel's.
+_WRAPPERS = {"position", "lastposition", "location", "vessel", "data", "payload", "message", "value", "ais"}
+_AISSTREAM_TYPES = {
+    "PositionReport": 1,
+    "BaseStationReport": 4,
+    "ShipStaticData": 5,
+    "StandardSearchAndRescueAircraftReport": 9,
+    "StandardClassBPositionReport": 18,
+    "ExtendedClassBPositionReport": 19,
+    "AidsToNavigationReport": 21,
+    "StaticDataReport": 24,
+    "LongRangeAisBroadcastMessage": 27,
+}
+_RECORD = object()
+
+
+class _Shape(NamedTuple):
+    """All that follows from an object's keys, worked out once for each set of them."""
+
+    names: dict[str, str]
+    habits: Habits
+    row_of: Callable[[dict[Any, Any]], tuple[Any, ...]]
+    """Needs None at the key None, for the roles that are absent, and the record's index at `_RECORD`."""
+    has_position: bool
+    is_plain: bool
+    """The object is a whole position as it stands."""
+    wrappers: list[str]
+
+
+class JsonReader:
+    def __init__(self, rows: Rows) -> None:
+        self._rows = rows
+        self._shapes: dict[tuple[str, ...], _Shape] = {}
+
+    def read(self, value: Any, key: str | bytes | None, nmea: NmeaReader) -> None:
+        """`key` is a Kafka key or an MQTT topic, which names the vessel if the record does not."""
+        if type(value) is dict and (shape := self._shapes.get(tuple(value))) and shape.is_plain:
+            self._add(value, shape)
+        else:
+            label = key.decode(errors="replace") if isinstance(key, bytes) else key
+            self._read_any(value, _mmsi_in(label), nmea, MAX_DEPTH)
+
+    def _add(self, record: dict[Any, Any], shape: _Shape) -> None:
+        rows = self._rows
+        record[None], record[_RECORD] = None, rows.record
+        rows.by_habits[shape.habits].append(shape.row_of(record))
+
+    def _shape(self, record: dict[str, Any]) -> _Shape:
+        keys = tuple(record)
+        if keys not in self._shapes:
+            if len(self._shapes) >= _MAX_SHAPES:
+                self._shapes.clear()
+            layout = find_layout(keys, self._rows.options)
+            has_position = "lat" in layout.names and "lon" in layout.names
+            self._shapes[keys] = _Shape(
+                layout.names,
+                layout.habits,
+                itemgetter(*map(layout.names.get, self._rows.roles), _RECORD),
+                has_position,
+                is_plain=has_position and "vessel_id" in layout.names and "scaled" not in keys,
+                wrappers=[key for key in keys if plain(key) in _WRAPPERS],
+            )
+        return self._shapes[keys]
+
+    def _read_any(self, value: Any, outer_id: Any, nmea: NmeaReader, depth: int) -> None:
+        if depth == 0 or not isinstance(value, dict | list):
+            self._rows.reject(Fault.UNREADABLE)
+        elif isinstance(value, list):
+            for item in value:
+                self._read_any(item, outer_id, nmea, depth - 1)
+        elif len(value) > _MAX_KEYS:
+            self._rows.reject(Fault.TOO_LONG)
+        elif isinstance(value.get("Message"), dict) and "MessageType" in value:
+            self._read_aisstream(value)
+        elif value.get("class", "AIS") != "AIS" and "mmsi" not in value and "device" in value:
+            self._rows.reject(Fault.OTHER_MESSAGE)  # gpsd's reports of its own receiver
+        elif isinstance(value.get("properties"), dict):
+            self._read_any(_flat_feature(value), outer_id, nmea, depth - 1)
+        else:
+            self._read_object(value, outer_id, nmea, depth)
+
+    def _read_object(self, record: dict[str, Any], outer_id: Any, nmea: NmeaReader, depth: int) -> None:
+        shape = self._shape(record)
+        names = shape.names
+        vessel_id = record.get(names.get("vessel_id", "")) or _mmsi_in(record.get("topic")) or outer_id
+        if not shape.has_position:
+            if sentences := _sentences(record):
+                nmea.read(sentences, record.get(names.get("timestamp", "")))
+                return
+            if wrappers := [key for key in shape.wrappers if isinstance(record[key], dict)]:
+                flat = {key: cell for key, cell in record.items() if key not in wrappers}
+                for key in wrappers:
+                    flat |= record[key]
+                self._read_any(flat, vessel_id, nmea, depth - 1)
+                return
+            lists = [cell for cell in record.values() if isinstance(cell, list)]
+            if (
+                lists := [cell for cell in lists if not cell or isinstance(cell[0], dict)]
+            ) and "scaled" not in record:
+                self._read_any(lists, vessel_id, nmea, depth)
+                return
+            if vessel_id is None:
+                self._rows.reject(Fault.UNREADABLE)
+                return
+        if "vessel_id" not in names:
+            record[self._rows.options.columns.get("vessel_id") or "mmsi"] = vessel_id
+            shape = self._shape(record)
+        if record.get("scaled") is False and shape.has_position:
+            _scale(record, names)
+        self._add(record, shape)
+
+    def _read_aisstream(self, record: dict[str, Any]) -> None:
+        kind = str(record["MessageType"])
+        body = _object(record["Message"].get(kind))
+        meta = _object(record.get("MetaData") or record.get("Metadata"))
+        message_type = _AISSTREAM_TYPES.get(kind)
+        if message_type is None:
+            self._rows.reject(Fault.OTHER_MESSAGE)
+        elif body.get("Valid") is False:
+            self._rows.reject(Fault.UNREADABLE)
+        else:
+            # Beside other messages, the place in MetaData is only the last one known.
+            place = meta if message_type in POSITION_TYPES else {}
+            lat, lon = (
+                body.get("Latitude", place.get("latitude")),
+                body.get("Longitude", place.get("longitude")),
+            )
+            self._rows.add(
+                body.get("UserID") or meta.get("MMSI"),
+                meta.get("time_utc"),
+                message_type,
+                (lat, lon, body.get("Sog"), body.get("Cog")),
+                body.get("Name") or _object(body.get("ReportA")).get("Name") or meta.get("ShipName"),
+                body.get("Type") or _object(body.get("ReportB")).get("ShipType"),
+            )
+
+
+def _object(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _mmsi_in(key: Any) -> str | None:
+    """Any other key may be a receiver's name, which would merge all its vessels."""
+    match = _MMSI_IN_KEY.search(key) if isinstance(key, str) else None
+    return match and match[1]
+
+
+def _flat_feature(feature: dict[str, Any]) -> dict[str, Any]:
+    """A feature's own `id` numbers the feature, so it is not taken for the vessel's."""
+    flat: dict[str, Any] = ({"mmsi": feature["mmsi"]} if "mmsi" in feature else {}) | feature["properties"]
+    geometry = _object(feature.get("geometry"))
+    point = geometry.get("coordinates")
+    if not isinstance(point, list) or len(point) < 2:
+        return flat
+    return flat | {"lon": point[0], "lat": point[1]}
+
+
+def _sentences(record: dict[str, Any]) -> bytes:
+    lines = record.get("nmea")
+    lines = lines if isinstance(lines, list) else [lines]
+    return "\n".join(line for line in lines if isinstance(line, str)).encode(errors="replace")
+
+
+def _scale(record: dict[str, Any], names: dict[str, str]) -> None:
+    keys = [names.get(role, "") for role in ("lat", "lon", "sog", "cog")]
+    # Out of any range when absent or not a number, and so small that no arithmetic overflows.
+    raw = [cell if type(cell := record.get(key)) in (int, float) and abs(cell) < 1e9 else 1e9 for key in keys]
+    for key, value in zip(keys, unscale(record.get("type"), *raw), strict=True):
+        if record.get(key) is not None:
+            record[key] = value

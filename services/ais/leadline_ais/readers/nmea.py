@@ -1,0 +1,235 @@
+"""NMEA 0183 lines: checksums, the ways in which receivers add a time, and messages in several parts."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from pyais.util import checksum
+
+from leadline_ais.readers.ais_messages import read_payload
+from leadline_ais.readers.faults import Fault
+from leadline_ais.readers.rows import Rows
+
+MAX_LINE_BYTES = 4096
+MAX_AGE = 500
+"""Lines, or records on a stream, for which a fragment or a time waits. This also bounds how many can."""
+MAX_FRAGMENT_GAP_S = 60
+
+_COMMENT = ord("#")
+_ANY_AIS = re.compile(rb"[!$][A-Z0-9-]{2}VD[MO],")
+_AIS = re.compile(
+    rb"[!$]([A-Z0-9-]{2}VD[MO],([1-9]),([1-9]),(\d*),([^,*]?),([0-W`-w]*),[0-7]?)\*([0-9A-Fa-f]{2})"
+)
+_OTHER_SENTENCE = re.compile(rb"[!$]([A-Z][A-Z0-9]{2,9},[^*]*)(?:\*([0-9A-Fa-f]{2}))?")
+_TAG_TIME = re.compile(rb",c:([^,]+)")
+_TAG_STATION = re.compile(rb",s:([^,]+)")
+_TAG_GROUP = re.compile(rb",(?:g:\d+-\d+-|\dG\d:)(\w+)")
+_EPOCH = rb"(?:\d{10}|\d{13,14})(?:\.\d+)?"
+_DATED = rb"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d{8})[T _]\d[\d:.]+(?: ?[AP]M)?(?: ?(?:Z|UTC|[+-]\d\d:?\d\d))?"
+_LOGGED_TIME = re.compile(rb"(?<![\w.])(%b|%b)(?![\w.])" % (_DATED, _EPOCH))
+_TRAILING_STATION = re.compile(rb",([rb]\w+)")
+
+
+def holds_nmea(text: bytes) -> bool:
+    return _ANY_AIS.search(text) is not None
+
+
+class _Context(NamedTuple):
+    """What surrounds a sentence."""
+
+    time: Any = None
+    station: bytes | None = None
+    group: bytes | None = None
+
+    def over(self, other: "_Context") -> "_Context":
+        return _Context(self.time or other.time, self.station or other.station, self.group or other.group)
+
+
+_NO_CONTEXT = _Context()
+
+
+@dataclass(slots=True)
+class _Partial:
+    context: _Context
+    payloads: list[bytes]
+    started: int
+
+
+class NmeaReader:
+    """Reads one source's lines in order."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.clock = 0
+        """Counts lines. A stream adds its other records, so that waiting ends even if no NMEA follows."""
+        self._rows = rows
+        self._waiting, self._waiting_since = _NO_CONTEXT, 0
+        self._partials: dict[tuple[bytes, ...], list[_Partial]] = {}
+        self._swept = 0
+        self._last_tags: tuple[bytes, _Context | None] = (b"", _NO_CONTEXT)
+
+    def read(self, text: bytes, time: Any = None) -> None:
+        """`time` is for sentences that have none."""
+        outer = _Context(time) if time else _NO_CONTEXT
+        for line in text.splitlines():
+            self.clock += 1
+            if len(line) > MAX_LINE_BYTES:
+                self._rows.reject(Fault.TOO_LONG)
+            else:
+                while line := self._read_sentence(line, outer):
+                    pass
+
+    def finish(self) -> None:
+        """Count the messages that will never be whole."""
+        self._expire(self.clock + MAX_AGE + 1)
+
+    def _read_sentence(self, line: bytes, outer: _Context) -> bytes:
+        """Returns what is left of the line, if its end was lost and another follows."""
+        match = _AIS.search(line)
+        if match is None or line[0] == _COMMENT:
+            self._read_other(line.strip())
+            return b""
+        start, end = match.span()
+        body, count, number, sequence, channel, payload, stated = match.groups()
+        context = self._before(line[:start]) if start else _NO_CONTEXT
+        rest = line[end:]
+        if context is None or checksum(body) != int(stated, 16):
+            self._waiting = _NO_CONTEXT
+            self._rows.reject(Fault.BAD_CHECKSUM)
+            return rest if holds_nmea(rest) else b""
+        if rest and not holds_nmea(rest):
+            context, rest = context.over(_after(rest)), b""
+        if self._waiting is not _NO_CONTEXT:
+            context = self._with_waiting(context)
+        if outer is not _NO_CONTEXT:
+            context = context.over(outer)
+        if count != b"1":
+            self._assemble((body[:5], count, sequence, channel), int(number), payload, context)
+        elif payload:
+            read_payload(payload, context.time, self._rows)
+        else:
+            self._rows.reject(Fault.SHORT_PAYLOAD)
+        return rest
+
+    def _before(self, prefix: bytes) -> _Context | None:
+        """Tag blocks, merged, or a logger's time. None if a tag block's checksum is bad."""
+        if prefix != self._last_tags[0]:
+            self._last_tags = prefix, _read_prefix(prefix)
+        return self._last_tags[1]
+
+    def _read_other(self, line: bytes) -> None:
+        if not line or line.startswith(b"#"):
+            return
+        sentence = _OTHER_SENTENCE.search(line)
+        context = self._before(line[: sentence.start()] if sentence else line)
+        waiting, self._waiting = self._waiting, _NO_CONTEXT
+        if holds_nmea(line):
+            self._rows.reject(Fault.BAD_SENTENCE)
+        elif context is None or (sentence and sentence[2] and checksum(sentence[1]) != int(sentence[2], 16)):
+            self._rows.reject(Fault.BAD_CHECKSUM)
+        elif sentence and sentence[1].startswith(b"PGHP,1,"):
+            self._wait(self._gatehouse(sentence[1]).over(context))
+        elif sentence:
+            self._rows.reject(Fault.OTHER_MESSAGE)
+            self._waiting = waiting
+            if context.group and context.time:
+                self._wait(context)
+        elif line.startswith(b"\\") and line.endswith(b"\\"):
+            self._waiting = waiting
+            self._wait(self._with_waiting(context))
+        else:
+            self._rows.reject(Fault.UNREADABLE)
+
+    def _gatehouse(self, body: bytes) -> _Context:
+        cells = body.split(b",")
+        try:
+            year, month, day, hour, minute, second, millisecond = map(int, cells[2:9])
+            time = datetime(year, month, day, hour, minute, min(second, 59), 1000 * millisecond, UTC)
+        except (ValueError, OverflowError):
+            self._rows.reject(Fault.BAD_TIME)
+            return _NO_CONTEXT
+        return _Context(time.timestamp(), b",".join(cells[9:12]))
+
+    def _wait(self, context: _Context) -> None:
+        """Keep a line's time for the sentence that follows."""
+        self._waiting, self._waiting_since = context, self.clock
+
+    def _with_waiting(self, context: _Context) -> _Context:
+        waiting, self._waiting = self._waiting, _NO_CONTEXT
+        is_other_group = waiting.group and context.group and waiting.group != context.group
+        return (
+            context if is_other_group or self.clock - self._waiting_since > MAX_AGE else context.over(waiting)
+        )
+
+    def _assemble(self, key: tuple[bytes, ...], number: int, payload: bytes, context: _Context) -> None:
+        if self.clock - self._swept > MAX_AGE:
+            self._expire(self.clock)
+        partials = self._partials.setdefault(key, [])
+        partial = next((each for each in reversed(partials) if _is_same_origin(each.context, context)), None)
+        if partial and not (
+            number == len(partial.payloads) + 1
+            and self.clock - partial.started <= MAX_AGE
+            and _is_close(partial.context.time, context.time)
+        ):
+            partials.remove(partial)
+            self._rows.tally.add(Fault.LOST_FRAGMENT, len(partial.payloads))
+            partial = None
+        if number == 1:
+            partials.append(_Partial(context, [payload], self.clock))
+        elif partial is None:
+            self._rows.reject(Fault.LOST_FRAGMENT)
+        elif number < int(key[1]):
+            partial.payloads.append(payload)
+        else:
+            partials.remove(partial)
+            if whole := b"".join([*partial.payloads, payload]):
+                read_payload(whole, partial.context.time or context.time, self._rows)
+
+    def _expire(self, clock: int) -> None:
+        self._swept = self.clock
+        for key, partials in list(self._partials.items()):
+            while partials and clock - partials[0].started > MAX_AGE:
+                self._rows.tally.add(Fault.LOST_FRAGMENT, len(partials.pop(0).payloads))
+            if not partials:
+                del self._partials[key]
+
+
+def _read_prefix(prefix: bytes) -> _Context | None:
+    logged, *blocks = prefix.split(b"\\")
+    tags = b""
+    for block in blocks:
+        fields, star, stated = block.partition(b"*")
+        if star and stated.strip().upper().zfill(2) != b"%02X" % checksum(fields):
+            return None
+        if fields:
+            tags += b"," + fields
+    time, station, group = _TAG_TIME.search(tags), _TAG_STATION.search(tags), _TAG_GROUP.search(tags)
+    time = time or (_LOGGED_TIME.search(logged) if logged else None)
+    return _Context(time and _time(time[1]), station and station[1], group and group[1])
+
+
+def _after(rest: bytes) -> _Context:
+    """The US Coast Guard's fields after the checksum end in the time. Other loggers add only that."""
+    times, station = _LOGGED_TIME.findall(rest), _TRAILING_STATION.search(rest)
+    return _Context(_time(times[-1]) if times else None, station and station[1])
+
+
+def _time(text: bytes) -> float | str:
+    try:
+        return float(text) if b"_" not in text else text.decode()
+    except ValueError:
+        return text.decode(errors="replace")
+
+
+def _is_same_origin(first: _Context, later: _Context) -> bool:
+    """Later parts often name no station, and only some feeds number their groups."""
+    if first.group and later.group:
+        return first.group == later.group and later.station in (None, first.station)
+    return later.station in (None, first.station)
+
+
+def _is_close(first: Any, later: Any) -> bool:
+    if not (isinstance(first, float) and isinstance(later, float)):
+        return True
+    per_second = 1000 if first > 1e11 else 1
+    return abs(later - first) <= MAX_FRAGMENT_GAP_S * per_second
