@@ -30,6 +30,7 @@ _AISSTREAM_TYPES = {
     "StaticDataReport": 24,
     "LongRangeAisBroadcastMessage": 27,
 }
+_GPSD_CLASSES = ("VERSION", "DEVICES", "DEVICE", "WATCH", "TPV", "SKY", "GST", "ATT", "PPS", "TOFF")
 _RECORD = object()
 
 
@@ -91,7 +92,7 @@ class JsonReader:
             self._rows.reject(Fault.TOO_LONG)
         elif isinstance(value.get("Message"), dict) and "MessageType" in value:
             self._read_aisstream(value)
-        elif value.get("class", "AIS") != "AIS" and "mmsi" not in value and "device" in value:
+        elif value.get("class") in _GPSD_CLASSES:
             self._rows.reject(Fault.OTHER_MESSAGE)  # gpsd's reports of its own receiver
         elif isinstance(value.get("properties"), dict):
             self._read_any(_flat_feature(value), outer_id, nmea, depth - 1)

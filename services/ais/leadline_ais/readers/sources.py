@@ -67,6 +67,8 @@ class _Meter(io.RawIOBase):
         return self._packed is None and bool(self._stream.seekable())
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if whence == io.SEEK_SET and offset < 0:
+            raise zipfile.BadZipFile("an offset points outside the file")
         return int(self._stream.seek(offset, whence))
 
     def readinto(self, buffer: Any) -> int:
@@ -166,7 +168,7 @@ class Sources:
 
 
 @contextmanager
-def seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+def _seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
     if stream.seekable():
         yield stream
         return
@@ -193,20 +195,21 @@ def with_newlines(text: bytes) -> bytes:
 
 def whole_lines(chunks: Iterable[bytes], tally: Tally) -> Iterator[bytes]:
     """Blocks that end at a line end. A line beyond `MAX_LINE_BYTES` is counted and left out."""
-    rest, is_skipping = b"", False
+    block, rest, is_skipping = b"", b"", False
     for chunk in chunks:
         if is_skipping:
             _, line_end, chunk = chunk.partition(b"\n")
             is_skipping = not line_end
-        end = chunk.rfind(b"\n") + 1
-        if end:
-            yield _without_long_lines(rest + memoryview(chunk)[:end], tally)
-        rest = chunk[end:] if end else rest + chunk
+        if end := chunk.rfind(b"\n") + 1:
+            if block:
+                yield block
+            block, rest = _without_long_lines(rest + memoryview(chunk)[:end], tally), b""
+        rest += chunk[end:]
         if len(rest) > MAX_LINE_BYTES:
             tally.add(Fault.TOO_LONG)
             rest, is_skipping = b"", True
-    if rest:
-        yield rest + b"\n"
+    # A last line without its end stays with the others, whose dates may settle how its own is read.
+    yield block + rest + b"\n" if rest else block
 
 
 def _without_long_lines(block: bytes, tally: Tally) -> bytes:
@@ -235,7 +238,7 @@ def _is_hidden(path: PurePath) -> bool:
 
 
 def _zip_members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
-    with seekable(stream) as file, zipfile.ZipFile(file) as archive:
+    with _seekable(stream) as file, zipfile.ZipFile(file) as archive:
         if {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
             raise InvalidInput("this is a spreadsheet; save the sheet as CSV")
         for member in sorted(archive.infolist(), key=lambda member: member.filename):

@@ -45,7 +45,7 @@ def find_header(head: bytes, options: ReadOptions) -> Header | None:
             names = [name.strip() for name in _cells(line, separator) or []]
             while names and not names[-1]:
                 names.pop()
-            if len(names) < 2:
+            if len(names) < 2 or b"\0" in line:
                 continue
             header = Header(names, separator, find_layout(names, options), end, len(names))
             if not header.layout.missing:

@@ -1,0 +1,68 @@
+import io
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+from leadline_ais.commands.inputs import Inputs
+from leadline_ais.csv_output import write_csv
+
+HEADER = "vessel_id,timestamp,lat,lon,sog,cog\n"
+
+
+def test_rows_go_to_standard_output_and_counts_to_standard_error(leadline):
+    rows = ["007;01.02.2024 13:00:05,25;57,25;-179,5;102,3;0", "007;;1;1;;", "8;;91;181;;"]
+    flags = ["--column", "vessel_id=Boot", "--day-first", "--time-zone", "Europe/Oslo"]
+    done = leadline("ais", "convert", "-", *flags, stdin="\n".join(["Boot;Time;Lat;Lon;SOG;COG", *rows]))
+    assert done.stdout == f"{HEADER}007,2024-02-01T12:00:05.250Z,57.25,-179.5,,0.0\n007,,1.0,1.0,,\n"
+    assert "Read 2 positions\n  rejected 1: position not available\n" in done.stderr
+
+
+def test_static_reports_alone_give_the_header(leadline):
+    assert leadline("ais", "convert", "-", stdin='{"mmsi": 1, "name": "ANNA"}').stdout == HEADER
+
+
+@pytest.mark.parametrize(
+    ("arguments", "text", "cause"),
+    [
+        (["nowhere.csv"], "", "nowhere.csv: No such file"),
+        (["-"], "", "no usable position in standard input: there are no records"),
+        (["-"], "id,lat,lon\na,0,0", "rejected 1: position at exactly 0/0"),
+        (["-", "--time-zone", "Mars"], "", "--time-zone is 'Mars'"),
+        (["-", "--column", "depth=d"], "", "--column names the role 'depth'"),
+    ],
+)
+def test_nothing_usable_is_one_line(leadline, arguments, text, cause):
+    done = leadline("ais", "convert", *arguments, stdin=text, fails=True)
+    assert done.stdout == ""
+    assert cause in done.stderr
+
+
+def test_a_closed_pipe_is_quiet(tmp_path):
+    (tmp_path / "a.csv").write_text("id,lat,lon\n" + "a,1,1\n" * 100_000)
+    command = [sys.executable, "-m", "leadline", "ais", "convert", tmp_path / "a.csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline().decode() == HEADER
+        process.stdout.close()
+        assert b"Error" not in process.stderr.read()
+
+
+def test_text_stays_text_in_a_spreadsheet():
+    out = io.BytesIO()
+    cells = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\tx", "-12", "007", "a-b", None]
+    write_csv(pl.DataFrame({"=name": cells, "lon": -1.5}), out)
+    table = pl.read_csv(out.getvalue(), infer_schema=False)
+    assert table["'=name"].to_list() == [f"'{cell}" for cell in cells[:6]] + cells[6:]
+    assert set(table["lon"]) == {"-1.5"}
+
+
+def test_every_public_sample_reads_with_no_flags(reference_data):
+    counts = {
+        path.name: sum(map(len, Inputs([path]).positions()))
+        for folder in ("csv", "json", "nmea")
+        for path in (reference_data / "formats" / folder).iterdir()
+    }
+    assert counts.pop("satellite-multipart.nmea") == 0  # it has only names and safety messages
+    assert all(counts.values())
+    assert (counts["noaa-legacy.csv"], counts["danish-maritime-authority.csv"]) == (1000, 735)
