@@ -59,13 +59,13 @@ class Boat:
     def score(self, weights, model=None):
         """A position that cleaning drops counts as not fishing."""
         reviewed, labels = self.reviewed(model), np.zeros_like(self.is_fishing)
-        labels[reviewed.rows] = reviewed.fishing_probability(weights) >= 0.5
+        labels[reviewed.rows] = reviewed.fishing_probability(weights) >= fishing.LIKELY
         return balanced_accuracy(labels, self.is_fishing)
 
     def score_thinned(self, weights):
         reviewed = self.reviewed(thinned=True)
         truth = self.is_fishing[np.searchsorted(self.tracks.time_s, reviewed.tracks.time_s)]
-        return balanced_accuracy(reviewed.fishing_probability(weights) >= 0.5, truth)
+        return balanced_accuracy(reviewed.fishing_probability(weights) >= fishing.LIKELY, truth)
 
     def score_band(self, band_kn):
         speed_kn = self.tracks.sog_kn

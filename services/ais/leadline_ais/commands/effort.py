@@ -1,0 +1,200 @@
+"""`leadline ais effort`: fishing hours and events from files."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from leadline.errors import InvalidInput, require_range
+from leadline.terminal import note, progress, to_json
+from leadline_ais.commands.group import app
+from leadline_ais.commands.inputs import Inputs, reads_positions
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from leadline_ais.core.events import Event
+    from leadline_ais.core.review import GearModel, Reviewer
+    from leadline_ais.effort.survey import Survey
+    from leadline_ais.fleet_map.report import FleetMap
+    from leadline_ais.readers.archive import Archive
+
+_KEYS = ("vessel", "gear", "day", "cell")
+_ENDINGS = (".csv", ".parquet", ".geojson")
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    CSV = "csv"
+    GEOJSON = "geojson"
+    JSON = "json"
+
+
+class Shown(StrEnum):
+    HOURS = "hours"
+    EVENTS = "events"
+
+
+def _file_option(what: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(
+        metavar="FILE", help=f"Write {what}: .csv, .parquet or .geojson."
+    )
+    return option
+
+
+@app.command(
+    epilog="Example: leadline ais effort export.csv --out hours.csv --events events.geojson --report map.html"
+)
+@reads_positions
+def effort(
+    inputs: Inputs,
+    out: Annotated[Path | None, _file_option("the fishing hours")] = None,
+    events: Annotated[Path | None, _file_option("the fishing, gap and closure events")] = None,
+    positions: Annotated[Path | None, _file_option("every position with its label")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a map that opens offline.")
+    ] = None,
+    by: Annotated[str, typer.Option(metavar="KEYS", help="Sum the hours by these.")] = ",".join(_KEYS),
+    cell_deg: Annotated[float, typer.Option(help="Side of a grid cell, from 0.001 to 10.")] = 0.1,
+    zones: Annotated[Path | None, typer.Option(metavar="FILE", help="GeoJSON closures and harbours.")] = None,
+    output_format: Annotated[Format, typer.Option("--format", help="Of what is printed.")] = Format.TEXT,
+    show: Annotated[Shown, typer.Option(help="What is printed.")] = Shown.HOURS,
+    model: Annotated[Path | None, typer.Option(metavar="DIR", help="Your own classifier.")] = None,
+    server: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Ask this running service for the gear.")
+    ] = None,
+) -> None:
+    """Find fishing hours by vessel, gear, day and grid cell, and fishing, gap and closure events."""
+    keys = by.lower().replace(",", " ").split()
+    if not keys or not set(keys) <= set(_KEYS):
+        raise InvalidInput(f"--by is {by!r}; it must be one or more of {', '.join(_KEYS)}")
+    require_range("--cell-deg", cell_deg, 0.001, 10)
+    _check_outputs({"--out": out, "--events": events, "--positions": positions, "--report": report}, inputs)
+    prints_cells = output_format == Format.GEOJSON and show == Shown.HOURS
+    if "cell" not in keys and (prints_cells or (out and out.suffix.lower() == ".geojson")):
+        raise InvalidInput("hours as GeoJSON need a place: add cell to --by")
+    if model and server:
+        raise InvalidInput("--model and --server each name a classifier; give one of them")
+
+    from leadline_ais.effort import frames, tables
+    from leadline_ais.effort.survey import Survey
+    from leadline_ais.fleet_map.report import FleetMap
+
+    reviewer = _reviewer(zones)
+    with ExitStack() as stack:
+        survey = Survey(reviewer, _gear_model(model, server, reviewer, stack), keys, cell_deg)
+        archive = stack.enter_context(inputs.archive())
+        fleet_map = FleetMap(survey, len(archive.vessels)) if report else None
+        labelled = _survey(archive, survey, fleet_map, labels_positions=positions is not None)
+        if positions:
+            tables.write_table(labelled, positions, tables.point())
+        else:
+            list(labelled)
+
+    if silences := survey.silences_in_a_dead_feed():
+        note(f"Silences that are no gap events, as too few hours of other vessels were heard: {silences:,}")
+    if out:
+        tables.write_table([survey.hours()], out, tables.cell(cell_deg))
+    if events:
+        tables.write_table(
+            [frames.events_frame(survey.events())], events, tables.point("start_lat", "start_lon")
+        )
+    if report and fleet_map:
+        fleet_map.write(report)
+    if show == Shown.EVENTS:
+        print_events(survey.events(), output_format)
+    else:
+        _print_hours(survey, output_format, cell_deg)
+
+
+def print_events(events: Sequence["Event"], output_format: Format) -> None:
+    from leadline_ais.effort import frames, summary, tables
+
+    if output_format == Format.TEXT:
+        print("\n".join(summary.event_lines(events)) or "No events")
+    elif output_format == Format.JSON:
+        from leadline.v1 import ais_pb2
+        from leadline_ais.messages import event_to_proto
+
+        print(to_json(ais_pb2.ListEventsResponse(events=map(event_to_proto, events))))
+    else:
+        tables.print_table(
+            [frames.events_frame(events)], output_format, tables.point("start_lat", "start_lon")
+        )
+
+
+def _print_hours(survey: "Survey", output_format: Format, cell_deg: float) -> None:
+    from leadline_ais.effort import summary, tables
+
+    if output_format == Format.TEXT:
+        print("\n".join(summary.effort_lines(survey.by_vessel_and_gear(), survey.events())))
+    elif output_format == Format.JSON:
+        print(f'{{"hours":{survey.hours().write_json()}}}')
+    else:
+        tables.print_table([survey.hours()], output_format, tables.cell(cell_deg))
+
+
+def _check_outputs(outputs: dict[str, Path | None], inputs: Inputs) -> None:
+    """Before the work, which may be long."""
+    taken = {path.resolve(): "an input" for path in inputs.paths}
+    for flag, path in outputs.items():
+        if path is None:
+            continue
+        if flag != "--report" and path.suffix.lower() not in _ENDINGS:
+            raise InvalidInput(f"{flag} is {path}; its name must end in .csv, .parquet or .geojson")
+        if path.is_dir():
+            raise InvalidInput(f"{flag} is {path}, which is a folder")
+        if (other := taken.setdefault(path.resolve(), flag)) != flag:
+            raise InvalidInput(f"{flag} is {path}, which is also {other}")
+
+
+def _reviewer(zones: Path | None) -> "Reviewer":
+    from leadline_ais.effort.reviewer import build_reviewer
+    from leadline_ais.settings import Settings
+
+    settings = Settings.load()
+    return build_reviewer(settings.model_copy(update={"zones_file": zones}) if zones else settings)
+
+
+def _gear_model(
+    folder: Path | None, server: str | None, reviewer: "Reviewer", stack: ExitStack
+) -> "GearModel":
+    if server:
+        from leadline.channels import connect
+        from leadline_ais.effort.remote_model import RemoteModel
+
+        return RemoteModel(stack.enter_context(connect("ais", server)))
+    from leadline_ais.models import load_model
+    from leadline_ais.settings import Settings
+
+    model = load_model(folder or Settings.load().model_dir)
+    banned = {gear for closure in reviewer.harbours.zones.closures for gear in closure.gears or ()}
+    if unnamed := sorted(banned - set(model.classes)):
+        note(f"No closure event can be raised for {unnamed}: the classifier knows only {list(model.classes)}")
+    return model
+
+
+def _survey(
+    archive: "Archive", survey: "Survey", fleet_map: "FleetMap | None", labels_positions: bool
+) -> Iterator["pl.DataFrame"]:
+    """Run the survey, yielding the labelled positions if they are wanted."""
+    from leadline_ais.core.position_labels import review_positions
+    from leadline_ais.core.thinning import thin
+    from leadline_ais.effort.frames import positions_frame
+    from leadline_ais.effort.survey import thinned_batches
+
+    done, total = 0, len(archive.vessels)
+    with progress("Finding effort") as report:
+        for tracks in archive.batches(500_000) if labels_positions else thinned_batches(archive.batches()):
+            thinned = thin(tracks) if labels_positions else tracks
+            review = survey.add(thinned)
+            if fleet_map:
+                fleet_map.add(thinned, survey.model.classify(thinned))
+            if labels_positions:
+                reviewed = review_positions(tracks, review, survey.reviewer.rules)
+                yield positions_frame(reviewed, survey.reviewer.weights)
+            done += len(tracks)
+            report(done / total, f"{done:,} of {total:,} vessels")

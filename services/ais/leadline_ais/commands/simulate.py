@@ -1,7 +1,6 @@
 """`leadline ais simulate`: writes the simulated fleet's positions."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +10,7 @@ from leadline.errors import InvalidInput, require_range
 from leadline.terminal import note, progress
 from leadline.units import DAY_S
 from leadline_ais.commands.group import app
+from leadline_ais.commands.times import parse_time
 
 if TYPE_CHECKING:
     import polars as pl
@@ -34,11 +34,11 @@ def simulate(
 ) -> None:
     """Write a simulated fleet: trawlers, seiners and gillnetters, a ferry, a moored boat and a net buoy."""
     require_range("--days", days, 0.01, 366)
-    end_s = _epoch_s(end)
+    end_s = int(parse_time("--end", end).timestamp())
     if out and out.suffix.lower() not in (".csv", ".parquet"):
         raise InvalidInput(f"--out is {out}; its name must end in .csv or .parquet")
 
-    from leadline_ais.effort.tables import write_batches
+    from leadline_ais.effort import tables
 
     with progress("Simulating") as report:
 
@@ -48,19 +48,11 @@ def simulate(
                 yield _positions(range(first, min(first + step, vessels)), days, interval_s, end_s, seed)
                 report(min(1, (first + step) / vessels), "")
 
-        write_batches(batches(), out)
+        if out:
+            tables.write_table(batches(), out, tables.point())
+        else:
+            tables.print_table(batches(), "csv", tables.point())
     note(f"Simulated {vessels:,} vessels for {days:g} days")
-
-
-def _epoch_s(text: str) -> int:
-    try:
-        time = datetime.now(UTC) if text.lower() == "now" else datetime.fromisoformat(text)
-    except ValueError:
-        raise InvalidInput(
-            f"--end is {text!r}; it must be `now` or a time such as 2021-10-20T06:00"
-        ) from None
-    require_range("the year of --end", time.year, 1982, 2099)
-    return int(time.replace(tzinfo=time.tzinfo or UTC).timestamp())
 
 
 def _positions(numbers: range, days: float, interval_s: int, end_s: int, seed: int) -> "pl.DataFrame":

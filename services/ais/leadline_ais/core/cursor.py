@@ -44,7 +44,7 @@ class Cursor:
         version, *fields = json.loads(stored)
         if version > _FORMAT_VERSION:
             raise InvalidInput(
-                f"a vessel's events are stored in format {version}; this release reads up to {_FORMAT_VERSION}"
+                f"stored events have format version {version}; this release reads up to {_FORMAT_VERSION}"
             )
         due_s, reviewed_s, settled_s, gear, last_fix, events = fields
         open_events = tuple(Event(EventKind(kind), *rest) for kind, *rest in events)

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from leadline.geodesy import distance_m
 from leadline.units import HOUR_S, KNOT_M_S, MINUTE_S
 from leadline_ais.core.answers import UNKNOWN
-from leadline_ais.core.cursor import Cursor
+from leadline_ais.core.cursor import Cursor, LastFix
 from leadline_ais.core.events import Event, EventKind, EventRules
 from leadline_ais.core.harbours import Harbours
 from leadline_ais.core.tracks import Tracks
+from leadline_ais.core.zones import Zones
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ class EventBuilder:
         rules: EventRules,
     ) -> None:
         self._fixes, self._gears, self._cursors, self._rules = fixes, gears, cursors, rules
-        self._owner = np.repeat(np.arange(len(fixes)), np.diff(fixes.offsets))
-        self._steps = self._measure_steps(at_sea)
+        self._owner, self._at_sea = fixes.owners, at_sea
+        self._steps = self._measure_steps()
         self._open = [{(event.kind, event.zone): event for event in cursor.open_events} for cursor in cursors]
         self._ended: list[Event] = []
         self.carried_s = np.where(self._steps.in_segment, fixes.time_s - self._steps.from_s, 0)
@@ -69,7 +70,17 @@ class EventBuilder:
                 )
             )
 
-    def add_fishing(self, rows: NDArray[np.int64], kind: EventKind, zone: str = "") -> None:
+    def add_closures(self, rows: NDArray[np.int64], zones: Zones) -> None:
+        """Make events of those of these fishing rows that break a closure."""
+        fixes, gear = self._fixes, np.array(self._gears)[self._owner[rows]]
+        for name, breaches in zones.breaches(
+            fixes.time_s[rows], fixes.lat[rows], fixes.lon[rows], gear
+        ).items():
+            self.add_fishing(rows[breaches], EventKind.CLOSURE, name)
+
+    def add_fishing(
+        self, rows: NDArray[np.int64], kind: EventKind = EventKind.FISHING, zone: str = ""
+    ) -> None:
         """Make events of these rows, which are in order."""
         for owner, continues, piece in self._pieces(rows, kind, zone):
             if earlier := self._open[owner].get((kind, zone)):
@@ -90,14 +101,23 @@ class EventBuilder:
                     self._end(event)
         return self._ended, still_open
 
+    def last_fixes(self) -> list[LastFix | None]:
+        fixes, last_fixes = self._fixes, [cursor.last_fix for cursor in self._cursors]
+        moved_on = np.flatnonzero(np.diff(fixes.offsets))
+        rows = fixes.offsets[moved_on + 1] - 1
+        columns = (column[rows].tolist() for column in (fixes.time_s, fixes.lat, fixes.lon, self._at_sea))
+        for track, *values in zip(moved_on.tolist(), *columns, strict=True):
+            last_fixes[track] = LastFix(*values)
+        return last_fixes
+
     def _end(self, event: Event) -> None:
         if event.end_s - event.start_s >= self._rules.event_min_minutes * MINUTE_S:
             self._ended.append(event)
 
-    def _measure_steps(self, at_sea: NDArray[np.bool_]) -> _Steps:
+    def _measure_steps(self) -> _Steps:
         fixes = self._fixes
         from_s, from_lat, from_lon, from_sea = (
-            np.roll(column, 1) for column in (fixes.time_s, fixes.lat, fixes.lon, at_sea)
+            np.roll(column, 1) for column in (fixes.time_s, fixes.lat, fixes.lon, self._at_sea)
         )
         for track in np.flatnonzero(np.diff(fixes.offsets)).tolist():
             row = fixes.offsets[track]

@@ -41,6 +41,15 @@ class Event:
         identity = json.dumps([self.kind, self.vessel_id, self.zone, self.start_s])
         return hashlib.sha256(identity.encode()).hexdigest()[:24]
 
+    @property
+    def duration_h(self) -> float:
+        return (self.end_s - self.start_s) / HOUR_S
+
+    @property
+    def order(self) -> tuple[int, str, str, str]:
+        """A key that sorts by start time."""
+        return self.start_s, self.vessel_id, self.kind, self.zone
+
 
 @dataclass(frozen=True)
 class EventRules:

@@ -12,6 +12,8 @@ from leadline.units import KNOT_M_S, MINUTE_S
 from leadline_ais.core.tracks import Tracks
 
 TOWED_GEAR = "trawl"
+LIKELY = 0.5
+"""A fix is labelled as fishing from this probability on."""
 FEATURES = ("constant", "at_working_speed", "below_steaming", "at_working_speed_around")
 
 # The speeds at which a gear can be worked at all. These are assumptions: none is fitted.

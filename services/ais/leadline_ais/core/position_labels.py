@@ -1,4 +1,4 @@
-"""Labels every position of a track, at its own reporting rate, with what a review found on the thinned one."""
+"""Labels every position, at its own reporting rate, with what a review found on the thinned track."""
 
 from dataclasses import dataclass
 
@@ -24,7 +24,9 @@ class ReviewedPositions:
     rows: NDArray[np.int64]
     """Where each fix stood in the input."""
     speed_kn: NDArray[np.float64]
-    gear: NDArray[np.str_]
+    gears: list[str]
+    gear_index: NDArray[np.int64]
+    """Into `gears`."""
     habits: fishing.Habits
     at_sea: NDArray[np.bool_]
 
@@ -33,30 +35,32 @@ class ReviewedPositions:
 
 
 def review_positions(tracks: Tracks, review: Review, rules: EventRules) -> ReviewedPositions:
-    """Give each fix the findings for the last settled fix at or before it. `review` is of the same vessels."""
+    """Give each fix the findings for the last settled one up to it. `review` is of the same vessels."""
     cleaned = clean(tracks, rules.segment_gap_h * HOUR_S, rules.segment_speed_kn)
     sound = cleaned.largest_hulls()
 
     # Entry 0 stands for a fix that no settled one of its vessel comes before.
     owner, time_s, at_sea = [np.array([-1])], [np.array([0])], [np.array([True])]
-    gear, habits = [np.array([UNKNOWN])], [np.zeros(1, dtype=fishing.HABIT)]
+    gears, gear_index, habits = [UNKNOWN], [np.array([0])], [np.zeros(1, dtype=fishing.HABIT)]
     for settled in review.settled:
         counts = np.diff(settled.fixes.offsets)
         owner.append(settled.owners.repeat(counts))
         time_s.append(settled.fixes.time_s)
         at_sea.append(settled.at_sea)
-        gear.append(np.repeat(settled.gears, counts))
+        gear_index.append(settled.fixes.owners + len(gears))
+        gears += settled.gears
         habits.append(settled.habits.repeat(counts))
     owners = np.concatenate(owner)
     keys = Timeline.keys_of(owners, np.concatenate(time_s))
     order = np.argsort(keys)
     source = order[np.searchsorted(keys[order], Timeline(sound).keys, side="right") - 1]
-    source[owners[source] != np.repeat(np.arange(len(sound)), np.diff(sound.offsets))] = 0
+    source[owners[source] != sound.owners] = 0
     return ReviewedPositions(
         sound,
         cleaned.rows[cleaned.hull == 0],
         fishing.speeds_kn(sound),
-        np.concatenate(gear)[source],
+        gears,
+        np.concatenate(gear_index)[source],
         np.concatenate(habits, dtype=fishing.HABIT)[source],
         np.concatenate(at_sea)[source],
     )

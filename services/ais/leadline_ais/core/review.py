@@ -4,7 +4,7 @@ Time is cut into periods at fixed UTC instants. Each period of each vessel is re
 about four days before its end to an hour after. So the outcome is the same however the fixes were batched.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -15,13 +15,13 @@ from leadline.units import DAY_S, HOUR_S
 from leadline_ais.core import fishing
 from leadline_ais.core.answers import UNKNOWN, Classification, UnknownReason
 from leadline_ais.core.cleaning import clean
-from leadline_ais.core.cursor import Cursor, LastFix
+from leadline_ais.core.cursor import Cursor
 from leadline_ais.core.event_building import EventBuilder
-from leadline_ais.core.events import Event, EventKind, EventRules
+from leadline_ais.core.events import Event, EventRules
 from leadline_ais.core.harbours import Harbours
 from leadline_ais.core.simulated_fleet import simulate_fleet
 from leadline_ais.core.timeline import NEVER_S, Timeline
-from leadline_ais.core.tracks import Tracks
+from leadline_ais.core.tracks import Tracks, rows_between
 
 HISTORY_S = 4 * DAY_S
 """The length of track that a review sees."""
@@ -87,9 +87,10 @@ class Reviewer:
         while len(owners):
             end_s = self._next_period_end_s(timeline, owners, [review.cursors[owner] for owner in owners])
             due = end_s + LOOKAHEAD_S <= np.minimum(complete_s[owners], NEVER_S)
-            owners = owners[due]
+            owners, end_s = owners[due], end_s[due]
             if len(owners):
-                self._review_periods(timeline, owners, end_s[due], model, review)
+                seen = timeline.cut(owners, end_s + LOOKAHEAD_S - HISTORY_S, end_s + LOOKAHEAD_S)
+                self._review_periods(_Windows(seen, end_s, self.rules, self.harbours), owners, model, review)
         return review
 
     def review_whole(self, tracks: Tracks, model: GearModel) -> Review:
@@ -111,119 +112,99 @@ class Reviewer:
         return (within_s // period_s + 1) * period_s
 
     def _review_periods(
-        self,
-        timeline: Timeline,
-        owners: NDArray[np.int64],
-        end_s: NDArray[np.int64],
-        model: GearModel,
-        review: Review,
+        self, windows: "_Windows", owners: NDArray[np.int64], model: GearModel, review: Review
     ) -> None:
         """Review one period of each of these vessels, and add the outcome to `review`."""
-        rules, cursors = self.rules, [review.cursors[owner] for owner in owners]
-        period_s = rules.review_period_h * HOUR_S
-        windows = timeline.cut(owners, end_s + LOOKAHEAD_S - HISTORY_S, end_s + LOOKAHEAD_S)
-        cleaned = clean(windows, rules.segment_gap_h * HOUR_S, rules.segment_speed_kn)
-        tracks = cleaned.largest_hulls()
-        speed_kn = fishing.speeds_kn(tracks)
-        at_sea = ~self.harbours.hold(tracks, speed_kn)
+        cursors = [review.cursors[owner] for owner in owners]
+        starts = windows.rows_at([cursor.settled_s for cursor in cursors])
+        verdicts = self._judge(windows, starts, cursors, model)
+        settled_s, gears = [each.settled_s for each in verdicts], [each.gear for each in verdicts]
+        ends = windows.rows_at(settled_s)
 
-        window, each = Timeline(tracks), np.arange(len(tracks))
-        starts = window.rows_at(each, np.array([cursor.settled_s for cursor in cursors]))
-        slowest_kn, fastest_kn = fishing.WIDEST_BAND_KN
-        could_fish = np.flatnonzero(at_sea & (slowest_kn <= speed_kn) & (speed_kn < fastest_kn))
-        needs_gear = np.searchsorted(could_fish, window.rows_at(each, end_s)) > np.searchsorted(
-            could_fish, starts
-        )
-        is_heard = window.first_time_from(each, end_s - period_s) < end_s
-        is_brief = window.first_time_from(each, np.zeros_like(end_s)) > end_s - _FIRST_JUDGEMENT_S
-        judged = np.flatnonzero(needs_gear & ~(is_heard & is_brief))
-        answers = model.classify(tracks.select(judged), evidence=False) if len(judged) else []
-        answer_of = dict(zip(judged.tolist(), answers, strict=True))
-        verdicts = [
-            self._verdict(cursor, answer_of.get(track), end, needs, heard)
-            for track, (cursor, end, needs, heard) in enumerate(
-                zip(cursors, end_s.tolist(), needs_gear.tolist(), is_heard.tolist(), strict=True)
-            )
-        ]
+        worked = [each.gear if each.may_fish else None for each in verdicts]
+        habits = fishing.learn_habits(windows.tracks.offsets, windows.speed_kn, windows.at_sea, worked)
+        fixes, at_sea = windows.cut(starts, ends), windows.at_sea[rows_between(starts, ends)]
+        probability = windows.fishing_probability(starts, ends, habits, self.weights) * at_sea
+        is_fishing = probability >= fishing.LIKELY
+        is_sure = np.array([each.is_sure for each in verdicts]) & ~windows.id_conflict
+        beyond_doubt = is_sure[fixes.owners] & (probability >= self.rules.closure_min_confidence)
 
-        settled_s, gears = [verdict.settled_s for verdict in verdicts], [verdict.gear for verdict in verdicts]
-        ends = window.rows_at(each, np.array(settled_s))
-        worked = [verdict.gear if verdict.may_fish else None for verdict in verdicts]
-        habits = fishing.learn_habits(tracks.offsets, speed_kn, at_sea, worked)
-        fixes, rows = tracks.cut(each, starts, ends), _rows_between(starts, ends)
-        probability = self._fishing_probability(window, speed_kn, habits, starts, ends) * at_sea[rows]
-
-        builder = EventBuilder(fixes, at_sea[rows], gears, cursors, rules)
+        builder = EventBuilder(fixes, at_sea, gears, cursors, self.rules)
         builder.add_gaps(self.harbours)
-        builder.add_fishing(np.flatnonzero(probability >= 0.5), EventKind.FISHING)
-        is_sure = np.array([verdict.is_sure for verdict in verdicts]) & ~cleaned.id_conflict
-        for name, breaches in self._breaches(fixes, probability, gears, is_sure):
-            builder.add_fishing(breaches, EventKind.CLOSURE, name)
+        builder.add_fishing(np.flatnonzero(is_fishing))
+        builder.add_closures(np.flatnonzero(beyond_doubt), self.harbours.zones)
         events, open_events = builder.finish(settled_s)
 
         review.events.extend(events)
-        fishing_s = builder.carried_s * (probability >= 0.5)
-        review.settled.append(Settled(owners, fixes, gears, habits, at_sea[rows], fishing_s))
-        for track, (owner, end) in enumerate(zip(owners.tolist(), end_s.tolist(), strict=True)):
-            last_fix, row = cursors[track].last_fix, ends[track] - 1
-            if row >= starts[track]:
-                last_fix = LastFix(
-                    *(column[row].item() for column in (tracks.time_s, tracks.lat, tracks.lon, at_sea))
-                )
-            due_s = end + period_s + LOOKAHEAD_S
+        review.settled.append(Settled(owners, fixes, gears, habits, at_sea, builder.carried_s * is_fishing))
+        wait_s = self.rules.review_period_h * HOUR_S + LOOKAHEAD_S
+        for owner, end_s, verdict, last_fix, still_open in zip(
+            owners.tolist(), windows.end_s.tolist(), verdicts, builder.last_fixes(), open_events, strict=True
+        ):
             review.cursors[owner] = Cursor(
-                due_s, end, settled_s[track], gears[track], last_fix, open_events[track]
+                end_s + wait_s, end_s, verdict.settled_s, verdict.gear, last_fix, still_open
             )
 
-    def _verdict(
-        self, cursor: Cursor, answer: Classification | None, end_s: int, needs_gear: bool, is_heard: bool
-    ) -> _Verdict:
-        """How far to settle, and with what gear. There is no use in waiting on a vessel that fell silent."""
-        if answer is None:
-            return _Verdict(cursor.settled_s if needs_gear else end_s, cursor.gear)
-        if answer.gear != UNKNOWN:
-            return _Verdict(end_s, answer.gear, True, answer.confidence >= self.rules.closure_min_confidence)
-        settled_s = max(cursor.settled_s, end_s - _PATIENCE_S) if is_heard else end_s
-        return _Verdict(settled_s, UNKNOWN, answer.unknown_reason not in _NEVER_FISHES)
+    def _judge(
+        self, windows: "_Windows", starts: NDArray[np.int64], cursors: Sequence[Cursor], model: GearModel
+    ) -> list[_Verdict]:
+        """How far to settle each vessel, and with what gear. The model is asked only where it matters."""
+        end_s = windows.end_s
+        needs_gear = windows.could_fish(starts, windows.rows_at(end_s))
+        # There is no use in waiting for more of a vessel that has fallen silent.
+        can_wait = windows.rows_at(end_s - self.rules.review_period_h * HOUR_S) < windows.rows_at(end_s)
+        is_brief = windows.rows_at(end_s - _FIRST_JUDGEMENT_S) == windows.tracks.offsets[:-1]
+        verdicts = [
+            _Verdict(cursor.settled_s if waits else end, cursor.gear)
+            for cursor, end, waits in zip(cursors, end_s.tolist(), needs_gear.tolist(), strict=True)
+        ]
+        judged = np.flatnonzero(needs_gear & ~(can_wait & is_brief))
+        answers = model.classify(windows.tracks.select(judged), evidence=False) if len(judged) else []
+        for track, end, answer in zip(judged.tolist(), end_s[judged].tolist(), answers, strict=True):
+            if answer.gear != UNKNOWN:
+                is_sure = answer.confidence >= self.rules.closure_min_confidence
+                verdicts[track] = _Verdict(end, answer.gear, may_fish=True, is_sure=is_sure)
+            else:
+                settled_s = max(cursors[track].settled_s, end - _PATIENCE_S) if can_wait[track] else end
+                verdicts[track] = _Verdict(settled_s, UNKNOWN, answer.unknown_reason not in _NEVER_FISHES)
+        return verdicts
 
-    def _fishing_probability(
+
+class _Windows:
+    """What a review of the period that ends at `end_s` sees of each vessel, cleaned."""
+
+    def __init__(
+        self, thinned: Tracks, end_s: NDArray[np.int64], rules: EventRules, harbours: Harbours
+    ) -> None:
+        cleaned = clean(thinned, rules.segment_gap_h * HOUR_S, rules.segment_speed_kn)
+        self.end_s, self.id_conflict, self.tracks = end_s, cleaned.id_conflict, cleaned.largest_hulls()
+        self.speed_kn = fishing.speeds_kn(self.tracks)
+        self.at_sea = ~harbours.hold(self.tracks, self.speed_kn)
+        self._timeline, self._each = Timeline(self.tracks), np.arange(len(thinned))
+
+    def rows_at(self, time_s: Sequence[int] | NDArray[np.int64]) -> NDArray[np.int64]:
+        return self._timeline.rows_at(self._each, np.asarray(time_s))
+
+    def cut(self, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> Tracks:
+        return self.tracks.cut(self._each, starts, ends)
+
+    def could_fish(self, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Whether any of a vessel's rows is at sea, at a speed at which some gear is worked."""
+        slowest_kn, fastest_kn = fishing.WIDEST_BAND_KN
+        rows = np.flatnonzero(self.at_sea & (slowest_kn <= self.speed_kn) & (self.speed_kn < fastest_kn))
+        return np.searchsorted(rows, starts) < np.searchsorted(rows, ends)
+
+    def fishing_probability(
         self,
-        window: Timeline,
-        speed_kn: NDArray[np.float64],
-        habits: fishing.Habits,
         starts: NDArray[np.int64],
         ends: NDArray[np.int64],
+        habits: fishing.Habits,
+        weights: fishing.FishingWeights,
     ) -> NDArray[np.float64]:
         """For the rows from `starts` to `ends`, each seen with its neighbours."""
-        tracks = window.tracks
-        wide_starts = np.maximum(starts - 2, tracks.offsets[:-1])
-        wide_ends = np.minimum(ends + 2, tracks.offsets[1:])
-        wide = tracks.cut(np.arange(len(tracks)), wide_starts, wide_ends)
-        probability = fishing.fishing_probability(
-            wide,
-            speed_kn[_rows_between(wide_starts, wide_ends)],
-            habits.repeat(wide_ends - wide_starts),
-            self.weights,
-        )
+        wide_starts = np.maximum(starts - 2, self.tracks.offsets[:-1])
+        wide_ends = np.minimum(ends + 2, self.tracks.offsets[1:])
+        wide, speed_kn = self.cut(wide_starts, wide_ends), self.speed_kn[rows_between(wide_starts, wide_ends)]
+        probability = fishing.fishing_probability(wide, speed_kn, habits[wide.owners], weights)
         shift = wide.offsets[:-1] - wide_starts
-        return probability[_rows_between(starts + shift, ends + shift)]
-
-    def _breaches(
-        self,
-        fixes: Tracks,
-        probability: NDArray[np.float64],
-        gears: Sequence[str],
-        is_sure: NDArray[np.bool_],
-    ) -> Iterator[tuple[str, NDArray[np.int64]]]:
-        """Each closure's name and the rows that break it, where neither gear nor label is in doubt."""
-        owner = np.repeat(np.arange(len(fixes)), np.diff(fixes.offsets))
-        rows = np.flatnonzero(is_sure[owner] & (probability >= self.rules.closure_min_confidence))
-        gear = np.array(gears)[owner[rows]]
-        found = self.harbours.zones.breaches(fixes.time_s[rows], fixes.lat[rows], fixes.lon[rows], gear)
-        for name, breaches in found.items():
-            yield name, rows[breaches]
-
-
-def _rows_between(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
-    counts = ends - starts
-    return np.arange(counts.sum()) + np.repeat(ends - np.cumsum(counts), counts)
+        return probability[rows_between(starts + shift, ends + shift)]

@@ -12,12 +12,12 @@ NEVER_S = 1 << 33
 class Timeline:
     def __init__(self, tracks: Tracks) -> None:
         self.tracks = tracks
-        self.keys = self.keys_of(np.repeat(np.arange(len(tracks)), np.diff(tracks.offsets)), tracks.time_s)
+        self.keys = self.keys_of(tracks.owners, tracks.time_s)
 
     @staticmethod
-    def keys_of(owners: NDArray[np.int64], time_s: NDArray[np.int64]) -> NDArray[np.int64]:
+    def keys_of(owners: NDArray[np.integer], time_s: NDArray[np.int64]) -> NDArray[np.int64]:
         """Numbers that sort by track and then by time."""
-        return owners * NEVER_S + time_s
+        return owners.astype(np.int64) * NEVER_S + time_s
 
     def rows_at(self, owners: NDArray[np.int64], time_s: NDArray[np.int64]) -> NDArray[np.int64]:
         """Each track's first row at or after its time."""

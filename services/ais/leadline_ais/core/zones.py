@@ -1,8 +1,9 @@
 """Closures and harbours that a user has drawn."""
 
+from calendar import monthrange
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import numpy as np
 import shapely
@@ -21,9 +22,9 @@ class Season:
         spans = [(self.start, self.end)]
         if self.yearly:
             first, last = (datetime.fromtimestamp(int(t), UTC).year for t in (time_s.min(), time_s.max()))
-            length_years = self.end.year - self.start.year
+            over_new_year = self.end <= self.start
             spans = [
-                (_in_year(self.start, year), _in_year(self.end, year + length_years))
+                (_in_year(self.start, year), _in_year(self.end, year + over_new_year))
                 for year in range(first - 2, last + 2)
             ]
         within = [(start.timestamp() <= time_s) & (time_s < end.timestamp()) for start, end in spans]
@@ -31,8 +32,8 @@ class Season:
 
 
 def _in_year(time: datetime, year: int) -> datetime:
-    """29 February becomes 1 March in a year that has none."""
-    return time.replace(year=year, day=1) + timedelta(days=time.day - 1)
+    """29 February is the 28th in a year that has none."""
+    return time.replace(year=year, day=min(time.day, monthrange(year, time.month)[1]))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Writes tables as CSV or Parquet, a batch at a time."""
+"""Writes tables as CSV, Parquet or GeoJSON, a batch at a time."""
 
 import sys
 from collections.abc import Iterable
@@ -7,15 +7,31 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 import polars as pl
+import polars.selectors as cs
 
 from leadline.files import atomic_path
+from leadline_ais.csv_output import write_csv
 
 
-def write_batches(batches: Iterable[pl.DataFrame], path: Path | None) -> None:
-    """Write a table that may not fit in memory, as Parquet if the name says so. No path prints CSV."""
-    if path is None:
-        _write_csv(batches, sys.stdout.buffer)
-        return
+def point(lat: str = "lat", lon: str = "lon") -> pl.Expr:
+    return pl.format('{{"type":"Point","coordinates":[{},{}]}}', lon, lat)
+
+
+def cell(size_deg: float) -> pl.Expr:
+    """The square around `lat` and `lon`, anticlockwise as RFC 7946 asks."""
+    west, east, south, north = (
+        (pl.col(name) + side * size_deg / 2).round(6).clip(-limit, limit)
+        for name, limit in (("lon", 180), ("lat", 90))
+        for side in (-1, 1)
+    )
+    corners = (west, south, east, south, east, north, west, north, west, south)
+    return pl.format(
+        '{{"type":"Polygon","coordinates":[[[{},{}],[{},{}],[{},{}],[{},{}],[{},{}]]]}}', *corners
+    )
+
+
+def write_table(batches: Iterable[pl.DataFrame], path: Path, geometry: pl.Expr) -> None:
+    """In the format that the name's ending says. `geometry` gives each row's, as GeoJSON text."""
     with atomic_path(path) as draft:
         if path.suffix.lower() == ".parquet":
             with TemporaryDirectory() as folder:
@@ -24,9 +40,24 @@ def write_batches(batches: Iterable[pl.DataFrame], path: Path | None) -> None:
                 pl.scan_ipc(sorted(Path(folder).iterdir())).sink_parquet(draft)
         else:
             with draft.open("wb") as file:
-                _write_csv(batches, file)
+                _write_text(batches, file, path.suffix.lower().removeprefix("."), geometry)
 
 
-def _write_csv(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
-    for number, batch in enumerate(batches):
-        batch.write_csv(file, include_header=number == 0, datetime_format="%Y-%m-%dT%H:%M:%SZ")
+def print_table(batches: Iterable[pl.DataFrame], format_name: str, geometry: pl.Expr) -> None:
+    """As `csv` or `geojson`."""
+    _write_text(batches, sys.stdout.buffer, format_name, geometry)
+
+
+def _write_text(batches: Iterable[pl.DataFrame], file: BinaryIO, format_name: str, geometry: pl.Expr) -> None:
+    if format_name == "csv":
+        for number, batch in enumerate(batches):
+            write_csv(batch, file, header=number == 0)
+        return
+    properties = pl.struct(pl.all()).struct.json_encode()
+    feature = pl.format('\n{{"type":"Feature","geometry":{},"properties":{}}}', geometry, properties)
+    file.write(b'{"type":"FeatureCollection","features":[')
+    parts = (part for batch in batches for part in batch.iter_slices(100_000))
+    for number, part in enumerate(parts):
+        as_text = part.with_columns(cs.datetime().dt.to_string("%Y-%m-%dT%H:%M:%SZ"))
+        file.write(b"," * (number > 0) + as_text.select(feature.str.join(",")).item().encode())
+    file.write(b"\n]}\n")

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -15,7 +15,6 @@ import shapely.geometry
 
 from leadline.errors import InvalidInput
 from leadline.units import MEGABYTE
-from leadline_ais.core.answers import UNKNOWN
 from leadline_ais.core.zones import Closure, Season, Zones
 from leadline_ais.readers import values
 
@@ -24,8 +23,9 @@ MAX_FILE_MB = 64
 _YEARLY = re.compile(r"\d\d-\d\d(?![\d-])")
 _LEAP_YEAR = 2000
 _SEASON_WORDS = re.compile(
-    r"season|period|months|^(start|end|begin|from|until|to|dates?)$|^(start|end)_?(date|time|day)"
+    r"season|period|months|(^|[_ ])(start|begin|end|from|until|to|dates?)(date|time|day|[_ ]|$)"
 )
+_TIME_ZONE_WORDS = ("tz", "timezone", "time zone", "utc_offset")
 
 
 def read_zones(path: Path) -> Zones:
@@ -101,8 +101,6 @@ def _gears(properties: Mapping[str, Any]) -> frozenset[str] | None:
         raise ValueError(
             'a closure needs "gears", such as ["trawl", "gillnet"] or "all"; a harbour, "kind": "harbour"'
         )
-    if UNKNOWN in gears:
-        raise ValueError(f"it bans the gear {UNKNOWN!r}, for which no closure event is ever raised")
     return None if "all" in gears else gears
 
 
@@ -112,6 +110,8 @@ def _season(properties: Mapping[str, Any]) -> Season | None:
         if other := next(filter(_SEASON_WORDS.search, properties), None):
             raise ValueError(f'it has "{other}", but a season is given by both "start" and "end"')
         return None
+    if other := next((key for key in _TIME_ZONE_WORDS if key in properties), None):
+        raise ValueError(f'it has "{other}", but a time zone is given by "time_zone"')
     try:
         zone = ZoneInfo(str(properties["time_zone"])) if "time_zone" in properties else UTC
     except (KeyError, ValueError, OSError):
@@ -121,9 +121,7 @@ def _season(properties: Mapping[str, Any]) -> Season | None:
     (start, yearly), (end, end_yearly) = (_time(key, str(properties[key]), zone) for key in ("start", "end"))
     if yearly != end_yearly:
         raise ValueError("its start and end must both have a year, or both have none")
-    if yearly and end <= start:
-        end = end.replace(year=end.year + 1, day=1) + timedelta(days=end.day - 1)
-    if end <= start:
+    if not yearly and end <= start:
         raise ValueError("its season ends before it starts")
     return Season(start, end, yearly)
 
@@ -134,9 +132,10 @@ def _time(key: str, text: str, zone: tzinfo) -> tuple[datetime, bool]:
     dated = f"{_LEAP_YEAR}-{text}" if yearly else text
     try:
         time = datetime.fromisoformat(dated)
-        time += timedelta(days=key == "end" and len(dated) <= len("2021-05-01"))
-    except (ValueError, OverflowError):
+        if key == "end" and len(dated) <= len("2021-05-01"):
+            time = time.replace(hour=23, minute=59, second=59, microsecond=1)
+    except ValueError:
         raise ValueError(
-            f"its {key} is {text!r}; it must be like 2021-05-01 or 2021-05-01T12:00, or like 05-01 for every year"
+            f"its {key} is {text!r}; it must be like 2021-05-01, 2021-05-01T12:00, or 05-01 for every year"
         ) from None
     return time.replace(tzinfo=time.tzinfo or zone), yearly

@@ -1,0 +1,56 @@
+"""`leadline ais events`: the events that a running service has published."""
+
+from typing import Annotated
+
+import typer
+
+from leadline.errors import InvalidInput
+from leadline_ais.commands.effort import Format, print_events
+from leadline_ais.commands.group import app
+from leadline_ais.commands.times import parse_time
+
+_PAGE_SIZE = 5000
+_DEADLINE_S = 30.0
+
+
+@app.command(epilog="Example: leadline ais events --server 127.0.0.1:50053 --kind closure --format csv")
+def events(
+    server: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="By default, this machine's service.")
+    ] = None,
+    vessel: Annotated[str, typer.Option(metavar="ID", help="Only this vessel's.")] = "",
+    kind: Annotated[str | None, typer.Option(metavar="fishing|gap|closure", help="Only this kind.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Only those that end from then on.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Only those that start before then.")
+    ] = None,
+    output_format: Annotated[Format, typer.Option("--format")] = Format.TEXT,
+) -> None:
+    """List the fishing, gap and closure events that a running service found in its stream."""
+    from leadline.channels import connect
+    from leadline.v1 import ais_pb2, ais_pb2_grpc
+    from leadline_ais.core.events import EventKind
+    from leadline_ais.messages import event_from_proto
+    from leadline_ais.settings import Settings
+
+    if kind and kind.lower() not in list(EventKind):
+        raise InvalidInput(f"--kind is {kind!r}; it must be one of {', '.join(EventKind)}")
+    request = ais_pb2.ListEventsRequest(
+        page_size=_PAGE_SIZE, vessel_id=vessel, kind=f"EVENT_KIND_{(kind or 'unspecified').upper()}"
+    )
+    if since:
+        request.start_time.FromDatetime(parse_time("--since", since))
+    if until:
+        request.end_time.FromDatetime(parse_time("--until", until))
+
+    found = []
+    with connect("ais", server or f"localhost:{Settings.load().port}") as channel:
+        while True:
+            page = ais_pb2_grpc.AisServiceStub(channel).ListEvents(request, timeout=_DEADLINE_S)
+            found += [event_from_proto(message) for message in page.events]
+            if not page.next_page_token:
+                break
+            request.page_token = page.next_page_token
+    print_events(sorted(found, key=lambda event: event.order), output_format)

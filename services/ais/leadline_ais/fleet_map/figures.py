@@ -1,0 +1,150 @@
+"""The two maps as Plotly figures. The page's script adds the tracks, which follow its table."""
+
+import base64
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from leadline.report import chart_text
+from leadline.units import HOUR_S
+from leadline_ais.core.coast import LAKE, Coast
+from leadline_ais.core.events import Event, EventKind
+from leadline_ais.core.zones import Zones
+from leadline_ais.effort.frames import sum_effort
+from leadline_ais.fleet_map.view import View
+
+Trace = dict[str, Any]
+
+_SEA, _LAND, _SHORE = "#eef5fa", "#e9e4d6", "#a39d8a"
+_HEAT = [[0, "#fde8a0"], [0.35, "#f9a242"], [0.7, "#d6362f"], [1, "#57106e"]]
+# Each is a multiple of the finest, so that no fine cell is cut in two.
+_CELLS_DEG = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0)
+_MOST_CELLS_ACROSS = 160
+_MOST_MARKS = 2000
+_MARKS = {
+    EventKind.GAP: ("Gap begins", "circle-open", "#16232e"),
+    EventKind.CLOSURE: ("Closure event", "x", "#c2007a"),
+}
+
+
+def packed(values: NDArray[Any]) -> dict[str, str]:
+    """Plotly's form of an array of 32-bit floats, a third of the size of their text."""
+    content = base64.b64encode(np.ascontiguousarray(values, dtype="<f4")).decode()
+    return {"dtype": "f4", "bdata": content, "shape": ",".join(map(str, values.shape))}
+
+
+def figure(title: str, traces: Sequence[Trace], view: View) -> dict[str, Any]:
+    axis = {"gridcolor": "#dde8f0", "showline": True, "linecolor": "#b8c4cd", "mirror": True}
+    layout = {
+        "title": {"text": title},
+        "plot_bgcolor": _SEA,
+        "dragmode": "pan",
+        "hovermode": "closest",
+        "showlegend": True,
+        "legend": {"orientation": "h", "x": 0, "y": -0.06, "yanchor": "top", "itemsizing": "constant"},
+        "margin": {"l": 56, "r": 12, "t": 36, "b": 70},
+        "xaxis": axis | {"range": [view.west, view.east]},
+        "yaxis": axis | {"range": [view.south, view.north], "scaleanchor": "x", "scaleratio": view.stretch},
+    }
+    return {"data": traces, "layout": layout}
+
+
+def land(coast: Coast, view: View) -> list[Trace]:
+    """Land, then lakes over it, then the islands in those."""
+    return [
+        _outline(view, coast.polygons[coast.levels == level], {"color": _SHORE, "width": 0.6})
+        | {
+            "fill": "toself",
+            "fillcolor": _SEA if level == LAKE else _LAND,
+            "showlegend": False,
+            "meta": "land",
+        }
+        for level in np.unique(coast.levels)
+    ]
+
+
+def zone_outlines(zones: Zones, view: View) -> list[Trace]:
+    kinds = (
+        ("Closure", [closure.area for closure in zones.closures], "#c2007a"),
+        ("Harbour", zones.harbours, "#4a5b68"),
+    )
+    return [
+        _outline(view, np.array(areas), {"color": colour, "width": 1.5, "dash": "dash"}) | {"name": name}
+        for name, areas, colour in kinds
+        if areas
+    ]
+
+
+def heat_map(fine_cells: pl.DataFrame, view: View) -> tuple[list[Trace], float]:
+    """The finest grid that stays light, and the side of its cells. Empty rows and columns are left out."""
+    for cell_deg in _CELLS_DEG:
+        cells = sum_effort(fine_cells, ["cell"], cell_deg)
+        if max(cells["lat"].n_unique(), cells["lon"].n_unique()) <= _MOST_CELLS_ACROSS:
+            break
+    if cells.is_empty():
+        return [], cell_deg
+    column = np.floor(view.x(cells["lon"].to_numpy()) / cell_deg)
+    row = np.floor(cells["lat"].to_numpy() / cell_deg)
+    x_edges, y_edges = np.union1d(column, column + 1), np.union1d(row, row + 1)
+    hours = cells["fishing_s"].to_numpy() / HOUR_S
+    grid = np.full((len(y_edges) - 1, len(x_edges) - 1), np.nan)
+    grid[np.searchsorted(y_edges, row), np.searchsorted(x_edges, column)] = hours
+    trace = {
+        "type": "heatmap",
+        "x": x_edges * cell_deg,
+        "y": y_edges * cell_deg,
+        "z": packed(grid),
+        "zmin": 0,
+        # A few crowded cells would otherwise leave all the rest pale.
+        "zmax": np.quantile(hours, 0.98),
+        "colorscale": _HEAT,
+        "colorbar": {
+            "thickness": 10,
+            "len": 0.4,
+            "x": 0.99,
+            "xanchor": "right",
+            "y": 0.02,
+            "yanchor": "bottom",
+            "ticksuffix": " h",
+            "outlinewidth": 0,
+            "bgcolor": "#ffffffcc",
+        },
+        "hoverongaps": False,
+        "hovertemplate": "%{z:,.1f} fishing hours<extra></extra>",
+    }
+    return [trace], cell_deg
+
+
+def event_marks(events: Sequence[Event], view: View) -> list[Trace]:
+    """Where the longest gap and closure events began."""
+    traces = []
+    for kind, (name, symbol, colour) in _MARKS.items():
+        alike = sorted((each for each in events if each.kind == kind), key=lambda each: -each.duration_h)
+        if shown := alike[:_MOST_MARKS]:
+            traces.append(
+                {
+                    "name": name if shown == alike else f"{name} (the {_MOST_MARKS:,} longest)",
+                    "mode": "markers",
+                    "x": view.x(np.array([event.start_lon for event in shown])),
+                    "y": [event.start_lat for event in shown],
+                    "text": [_describe(event) for event in shown],
+                    "hoverinfo": "text",
+                    "marker": {"symbol": symbol, "color": colour, "size": 8 if len(shown) < 200 else 5},
+                }
+            )
+    return traces
+
+
+def _describe(event: Event) -> str:
+    start, hours = datetime.fromtimestamp(event.start_s, UTC), event.duration_h
+    lines = (f"{event.vessel_id}, {event.gear}", f"{hours:.1f} h from {start:%Y-%m-%d %H:%M} UTC", event.zone)
+    return "<br>".join(chart_text(line) for line in lines if line)
+
+
+def _outline(view: View, areas: NDArray[np.object_], line: dict[str, Any]) -> Trace:
+    x, y = view.outlines(areas)
+    return {"mode": "lines", "x": packed(x), "y": packed(y), "line": line, "hoverinfo": "skip"}

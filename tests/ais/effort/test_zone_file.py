@@ -1,0 +1,119 @@
+import json
+from datetime import datetime
+
+import numpy as np
+import pytest
+
+from leadline.errors import InvalidInput
+from leadline_ais.effort import zone_file
+from leadline_ais.effort.reviewer import EXAMPLES
+from leadline_ais.effort.zone_file import read_zones
+from tests.ais.effort.voyages import OPEN_SEA, zone, zones_file
+
+
+def is_banned(zones, time, gear="trawl", at=OPEN_SEA):
+    time_s = np.array([int(datetime.fromisoformat(time).timestamp())])
+    return any(map(len, zones.breaches(time_s, *np.array([at]).T, np.array([gear])).values()))
+
+
+@pytest.mark.parametrize(
+    ("time", "gear", "banned"),
+    [
+        ("2021-05-01T11:59+08:00", "trawl", False),
+        ("2021-05-01T12:00+08:00", "gillnet", True),
+        ("2021-08-01T12:00+08:00", "gillnet", False),
+        ("2021-09-16T11:59+08:00", "trawl", True),
+        ("2021-09-16T12:00+08:00", "trawl", False),
+    ],
+)
+def test_the_papers_closed_season(time, gear, banned):
+    assert (
+        is_banned(read_zones(EXAMPLES / "zhoushan-summer-closure.geojson"), time, gear, (30, 123)) == banned
+    )
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "first_day", "last_day", "day_after"),
+    [
+        ("2021-05-01", "2021-05-31", "2021-05-01", "2021-05-31", "2021-06-01"),
+        ("11-15", "02-15", "2021-11-15", "2022-02-15", "2022-02-16"),
+        ("12-01", "02-29", "2023-12-01", "2024-02-29", "2024-03-01"),
+        ("12-01", "02-29", "2022-12-01", "2023-02-28", "2023-03-01"),
+        ("02-01", "02-28", "2023-02-01", "2023-02-28", "2023-03-01"),
+        ("06-01", "12-31", "1999-06-01", "1999-12-31", "2000-01-01"),
+    ],
+)
+def test_a_season_takes_in_its_last_day(start, end, first_day, last_day, day_after, tmp_path):
+    zones = read_zones(zones_file(tmp_path, zone(gears="trawl", start=start, end=end)))
+    assert is_banned(zones, f"{first_day}T00:00Z")
+    assert is_banned(zones, f"{last_day}T23:59Z")
+    assert not is_banned(zones, f"{day_after}T00:00Z")
+
+
+def test_a_hole_in_a_zone_is_open(tmp_path):
+    ring = zone(gears="all")
+    ring["geometry"]["coordinates"] += zone(-40.1, 9.9, -39.9, 10.1)["geometry"]["coordinates"]
+    zones = read_zones(zones_file(tmp_path, ring))
+    assert not is_banned(zones, "2021-06-01T00:00Z")
+    assert is_banned(zones, "2021-06-01T00:00Z", at=(10, -39))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_one_feature_as_a_gis_saves_it(encoding, tmp_path):
+    path = tmp_path / "zone.json"
+    feature = zone(NAME="Skárinn", Kind=None, GEARS="Trawl; Purse Seine", Start="", End=None)
+    path.write_text(json.dumps(feature, ensure_ascii=False), encoding=encoding)
+    [closure] = read_zones(path).closures
+    assert (closure.name, closure.gears, closure.season) == ("Skárinn", {"trawl", "purse_seine"}, None)
+
+
+BOW_TIE = {"type": "Polygon", "coordinates": [[[0, 0], [1, 1], [1, 0], [0, 1], [0, 0]]]}
+
+
+@pytest.mark.parametrize(
+    ("feature", "cause"),
+    [
+        (zone(name="North"), 'North: a closure needs "gears"'),
+        (zone(gears=["unknown"]), 'a closure needs "gears"'),
+        (zone(gears="all", kind="port"), "its kind is 'port'"),
+        (zone(gears="all", start="05-01"), 'both "start" and "end"'),
+        (zone(gears="all", season="summer"), 'it has "season"'),
+        (zone(gears="all", start_date="2021-05-01", end_date="2021-06-01"), 'it has "start_date"'),
+        (zone(gears="all", valid_from="2021-05-01"), 'it has "valid_from"'),
+        (zone(gears="all", start="01/05/2021", end="01/06/2021"), "its start is '01/05/2021'"),
+        (zone(gears="all", start="05-01", end="2021-06-01"), "both have a year"),
+        (zone(gears="all", start="2021-07-01", end="2021-06-01"), "ends before it starts"),
+        (zone(gears="all", start="05-01", end="06-01", time_zone="Mars"), "its time_zone is 'Mars'"),
+        (zone(gears="all", start="05-01", end="06-01", tz="Asia/Tokyo"), 'it has "tz"'),
+        (zone(500_000, 4e6, 510_000, 4.1e6, gears="all"), "longitude, then latitude"),
+        (zone(west=170, east=-170, gears="all"), "cut the zone at the antimeridian"),
+        (zone(gears="all") | {"geometry": BOW_TIE}, "Self-intersection"),
+        (zone(gears="all") | {"geometry": {"type": "Point", "coordinates": [1, 2]}}, "must be a Polygon"),
+        (
+            zone(gears="all") | {"geometry": {"type": "Polygon", "coordinates": [[1, "x"]]}},
+            "must be a Polygon",
+        ),
+        (zone(gears="all") | {"geometry": None}, "must be a Polygon"),
+        (7, "zone 1: it must be a GeoJSON Feature"),
+    ],
+)
+def test_an_unclear_zone_is_refused_with_the_cause(feature, cause, tmp_path):
+    with pytest.raises(InvalidInput, match=cause):
+        read_zones(zones_file(tmp_path, feature))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "not GeoJSON"),
+        (b"[" * 100_000, "not GeoJSON"),
+        (b"[]", "no zones"),
+        (b" " * (2 << 20), "over the 1 MB"),
+    ],
+    ids=["empty", "nested", "a list", "large"],
+)
+def test_a_file_that_is_no_zones_file(content, cause, tmp_path, monkeypatch):
+    monkeypatch.setattr(zone_file, "MAX_FILE_MB", 1)
+    (tmp_path / "zones").write_bytes(content)
+    with pytest.raises(InvalidInput, match=cause):
+        read_zones(tmp_path / "zones")

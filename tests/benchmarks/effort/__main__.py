@@ -1,0 +1,114 @@
+"""Times `effort`, its map and `simulate` on simulated fleets, beside a plain pandas pass of the speed rule.
+
+`--paper-scale` runs 200 million positions of 2,100 vessels, in daily files, instead.
+"""
+
+import shutil
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from leadline.units import DAY_S, HOUR_S
+from leadline_ais.core.cursor import Cursor
+from leadline_ais.core.simulated_fleet import DEFAULT_END_S, simulate_fleet
+from leadline_ais.core.thinning import thin
+from leadline_ais.effort.reviewer import EXAMPLES, build_reviewer
+from leadline_ais.effort.settings import EffortSettings
+from leadline_ais.models import load_model
+from tests.benchmarks.harness import LEADLINE, row, time_process
+
+SEED = 77
+RESERVE = EXAMPLES / "simulated-reserve.geojson"
+
+# No cleaning, harbours or events, and the gear is read from the file.
+PLAIN_PASS = """
+import sys, pandas as pd
+fixes = pd.read_parquet(sys.argv[1]).sort_values(["vessel_id", "timestamp"])
+hours = fixes.groupby("vessel_id").timestamp.diff().dt.total_seconds() / 3600
+low = fixes.simulated_as.map({"gillnet": 0, "trawl": 2.5, "purse_seine": 2})
+high = fixes.simulated_as.map({"gillnet": 2, "trawl": 5.5, "purse_seine": 8})
+fixes = fixes.assign(hours=hours)[fixes.sog.between(low, high) & (hours <= 8)]
+keys = ["vessel_id", "simulated_as", fixes.timestamp.dt.floor("D"), fixes.lat // 0.1, fixes.lon // 0.1]
+fixes.groupby(keys).hours.sum().to_csv(sys.argv[2])
+"""
+
+
+def simulate(path, vessels, *options):
+    return time_process(
+        LEADLINE, "ais", "simulate", "--seed", SEED, "--vessels", vessels, *options, "--out", path
+    )
+
+
+def effort(source, folder, *options, repeats=1):
+    outputs = ("--out", folder / "hours.csv", "--events", folder / "events.csv", "--zones", RESERVE)
+    return time_process(LEADLINE, "ais", "effort", source, *outputs, *options, repeats=repeats)
+
+
+def commands(folder):
+    fleet = folder / "fleet.parquet"
+    for vessels in (10, 200, 2000):
+        size = f"{vessels:,} vessels, 5 days, a fix a minute"
+        row(f"`simulate`, {size}", simulate(fleet, vessels, "--interval-s", 60))
+        ours = effort(fleet, folder, repeats=2 if vessels == 10 else 1)
+        plain = time_process(sys.executable, "-c", PLAIN_PASS, fleet, folder / "plain.csv")
+        row(f"`effort`, {size}", f"{ours}; plain pass {plain}; ratio {plain.wall_s / ours.wall_s:.2f}")
+        everything = ("--positions", folder / "positions.parquet", "--report", folder / "map.html")
+        row(f"`effort --positions --report`, {size}", effort(fleet, folder, *everything))
+
+
+def page(folder):
+    from playwright.sync_api import sync_playwright
+
+    simulate(folder / "fleet.parquet", 10_000, "--days", 2)
+    cost = effort(folder / "fleet.parquet", folder, "--report", folder / "map.html")
+    row(
+        "`effort --report`, 10,000 vessels, 2 days",
+        f"{cost}; page {(folder / 'map.html').stat().st_size / 1e6:.0f} MB",
+    )
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        actions = {
+            "open": lambda: tab.goto((folder / "map.html").as_uri()),
+            "sort": lambda: tab.locator("#fleet-vessels th").nth(4).dispatch_event("click"),
+            "follow a vessel": lambda: tab.locator("#fleet-vessels tbody tr").first.dispatch_event("click"),
+            "filter": lambda: tab.locator("#fleet-vessels input").fill("SIM-0999"),
+        }
+        for name, act in actions.items():
+            started_s = time.perf_counter()
+            act()
+            tab.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+            row(f"That page in Chromium: {name}", f"{time.perf_counter() - started_s:.2f} s")
+
+
+def stream_reviews():
+    """What the stream pays for each vessel in each review period."""
+    reviewer, model = build_reviewer(EffortSettings(zones_file=RESERVE)), load_model(None)
+    reviewer.warm_up(model)
+    tracks = thin(simulate_fleet(1000, seed=SEED).tracks)
+    cursors = [Cursor(0, DEFAULT_END_S - DAY_S, DEFAULT_END_S - DAY_S)] * len(tracks)
+    started_s = time.process_time()
+    reviewer.review(tracks, cursors, np.full(len(tracks), DEFAULT_END_S + HOUR_S), model)
+    row("Reviews of one vessel-day, in a batch of 1,000", f"{time.process_time() - started_s:.2f} ms of CPU")
+
+
+def paper_scale(folder):
+    import polars as pl
+
+    whole, days = folder / "whole.parquet", folder / "days"
+    row("`simulate`, 200 M positions", simulate(whole, 2100, "--days", 31, "--interval-s", 28))
+    by_day = pl.PartitionBy(days, key={"day": pl.col("timestamp").dt.date()}, include_key=False)
+    pl.scan_parquet(whole).sink_parquet(by_day, mkdir=True)
+    whole.unlink()
+    row("`effort`, 200 M positions of 2,100 vessels, in 31 daily files", effort(days, folder))
+
+
+with TemporaryDirectory() as scratch:
+    if "--paper-scale" in sys.argv:
+        paper_scale(Path(scratch))
+    else:
+        commands(Path(scratch))
+        page(Path(scratch))
+        stream_reviews()
