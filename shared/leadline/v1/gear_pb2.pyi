@@ -507,6 +507,7 @@ class SimulateSetRequest(_message.Message):
     INTEGRATOR_FIELD_NUMBER: _builtins.int
     STEP_S_FIELD_NUMBER: _builtins.int
     COLUMNS_FIELD_NUMBER: _builtins.int
+    PURSING_DELAY_S_FIELD_NUMBER: _builtins.int
     shooting_speed_kn: _builtins.float
     """Speed through the water on the circle, from 2 to 20; by default 10. Not allowed with a track."""
     towline_m: _builtins.float
@@ -514,23 +515,29 @@ class SimulateSetRequest(_message.Message):
     seabed_depth_m: _builtins.float
     """Depth of a flat seabed, from 5 to 11,000. By default the water is deeper than the net."""
     skip_pursing: _builtins.bool
-    """Leaves the net hanging open."""
+    """Leaves the net hanging open: neither the purse wire nor the towline is hauled."""
     pursing_speed_m_s: _builtins.float
     """Speed at which the purse wire comes in, both ends together, from 0.2 to 5; by default 2."""
     winch_limit_kgf: _builtins.float
-    """The purse wire's tension at which the winch stalls, from 500 to 100,000; by default 25,000."""
+    """The tension at which each winch stalls, from 500 to 100,000; by default 25,000."""
     hauling_speed_m_s: _builtins.float
     """Speed at which the towline is hauled, from 0.2 to 4; by default 2."""
     duration_s: _builtins.float
-    """Length of the run, from 1 to 7,200. By default it ends when the rings are up, or after 900 s without
-    pursing.
+    """Length of the run, from 1 to 7,200. By default it ends when the rings are up (or at 7,200 if the
+    winch stalls), or after 900 s without pursing.
     """
     integrator: Global___NetIntegrator.ValueType
     """The integrator."""
     step_s: _builtins.float
-    """The longest time step, from 0.0001 to 1. By default the integrator chooses."""
+    """The longest time step, from 0.0001 to 1 (to 0.05 for RK4). By default it suits the net. Both
+    integrators shorten it where the forces need that.
+    """
     columns: _builtins.int
-    """Columns of the simulated mesh along the floatline, from 20 to 640; by default 80."""
+    """Columns of the simulated mesh along the floatline: a multiple of 16 from 32 to 640, by default 80.
+    The mesh may have up to 50,000 nodes.
+    """
+    pursing_delay_s: _builtins.float
+    """Time from the vessel's return to the skiff until pursing starts, from 0 to 1,800; by default 60."""
     @_builtins.property
     def gear(self) -> Global___GearChoice:
         """The net."""
@@ -543,7 +550,8 @@ class SimulateSetRequest(_message.Message):
     def track(self) -> _containers.RepeatedCompositeFieldContainer[Global___ShootingFix]:
         """The vessel's track from let-go: 2 to 20,000 fixes by increasing time, at 20 kn at most. The net goes
         out as fast as the vessel moves through the surface water, so the track must be as long as the
-        floatline; the rest, up to 1,000 m, is towline. When empty, a circle to port that starts northward.
+        floatline; the rest, up to 1,000 m, is towline. Before pursing, the vessel goes straight from the last
+        fix to the skiff, and that leg counts too. When empty, a circle to port that starts northward.
         """
 
     @_builtins.property
@@ -568,10 +576,11 @@ class SimulateSetRequest(_message.Message):
         integrator: Global___NetIntegrator.ValueType = ...,
         step_s: _builtins.float | None = ...,
         columns: _builtins.int | None = ...,
+        pursing_delay_s: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_columns", b"_columns", "_duration_s", b"_duration_s", "_hauling_speed_m_s", b"_hauling_speed_m_s", "_pursing_speed_m_s", b"_pursing_speed_m_s", "_seabed_depth_m", b"_seabed_depth_m", "_shooting_speed_kn", b"_shooting_speed_kn", "_step_s", b"_step_s", "_towline_m", b"_towline_m", "_winch_limit_kgf", b"_winch_limit_kgf", "columns", b"columns", "current", b"current", "duration_s", b"duration_s", "gear", b"gear", "hauling_speed_m_s", b"hauling_speed_m_s", "pursing_speed_m_s", b"pursing_speed_m_s", "seabed_depth_m", b"seabed_depth_m", "shooting_speed_kn", b"shooting_speed_kn", "step_s", b"step_s", "towline_m", b"towline_m", "winch_limit_kgf", b"winch_limit_kgf"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_columns", b"_columns", "_duration_s", b"_duration_s", "_hauling_speed_m_s", b"_hauling_speed_m_s", "_pursing_delay_s", b"_pursing_delay_s", "_pursing_speed_m_s", b"_pursing_speed_m_s", "_seabed_depth_m", b"_seabed_depth_m", "_shooting_speed_kn", b"_shooting_speed_kn", "_step_s", b"_step_s", "_towline_m", b"_towline_m", "_winch_limit_kgf", b"_winch_limit_kgf", "columns", b"columns", "current", b"current", "duration_s", b"duration_s", "gear", b"gear", "hauling_speed_m_s", b"hauling_speed_m_s", "pursing_delay_s", b"pursing_delay_s", "pursing_speed_m_s", b"pursing_speed_m_s", "seabed_depth_m", b"seabed_depth_m", "shooting_speed_kn", b"shooting_speed_kn", "step_s", b"step_s", "towline_m", b"towline_m", "winch_limit_kgf", b"winch_limit_kgf"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_columns", b"_columns", "_duration_s", b"_duration_s", "_hauling_speed_m_s", b"_hauling_speed_m_s", "_pursing_speed_m_s", b"_pursing_speed_m_s", "_seabed_depth_m", b"_seabed_depth_m", "_shooting_speed_kn", b"_shooting_speed_kn", "_step_s", b"_step_s", "_towline_m", b"_towline_m", "_winch_limit_kgf", b"_winch_limit_kgf", "columns", b"columns", "current", b"current", "duration_s", b"duration_s", "gear", b"gear", "hauling_speed_m_s", b"hauling_speed_m_s", "integrator", b"integrator", "pursing_speed_m_s", b"pursing_speed_m_s", "seabed_depth_m", b"seabed_depth_m", "shooting_speed_kn", b"shooting_speed_kn", "skip_pursing", b"skip_pursing", "step_s", b"step_s", "target_depths_m", b"target_depths_m", "towline_m", b"towline_m", "track", b"track", "winch_limit_kgf", b"winch_limit_kgf"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_columns", b"_columns", "_duration_s", b"_duration_s", "_hauling_speed_m_s", b"_hauling_speed_m_s", "_pursing_delay_s", b"_pursing_delay_s", "_pursing_speed_m_s", b"_pursing_speed_m_s", "_seabed_depth_m", b"_seabed_depth_m", "_shooting_speed_kn", b"_shooting_speed_kn", "_step_s", b"_step_s", "_towline_m", b"_towline_m", "_winch_limit_kgf", b"_winch_limit_kgf", "columns", b"columns", "current", b"current", "duration_s", b"duration_s", "gear", b"gear", "hauling_speed_m_s", b"hauling_speed_m_s", "integrator", b"integrator", "pursing_delay_s", b"pursing_delay_s", "pursing_speed_m_s", b"pursing_speed_m_s", "seabed_depth_m", b"seabed_depth_m", "shooting_speed_kn", b"shooting_speed_kn", "skip_pursing", b"skip_pursing", "step_s", b"step_s", "target_depths_m", b"target_depths_m", "towline_m", b"towline_m", "track", b"track", "winch_limit_kgf", b"winch_limit_kgf"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__columns: _TypeAlias = _typing.Literal["columns"]  # noqa: Y015
     _WhichOneofArgType__columns: _TypeAlias = _typing.Literal["_columns", b"_columns"]  # noqa: Y015
@@ -579,6 +588,8 @@ class SimulateSetRequest(_message.Message):
     _WhichOneofArgType__duration_s: _TypeAlias = _typing.Literal["_duration_s", b"_duration_s"]  # noqa: Y015
     _WhichOneofReturnType__hauling_speed_m_s: _TypeAlias = _typing.Literal["hauling_speed_m_s"]  # noqa: Y015
     _WhichOneofArgType__hauling_speed_m_s: _TypeAlias = _typing.Literal["_hauling_speed_m_s", b"_hauling_speed_m_s"]  # noqa: Y015
+    _WhichOneofReturnType__pursing_delay_s: _TypeAlias = _typing.Literal["pursing_delay_s"]  # noqa: Y015
+    _WhichOneofArgType__pursing_delay_s: _TypeAlias = _typing.Literal["_pursing_delay_s", b"_pursing_delay_s"]  # noqa: Y015
     _WhichOneofReturnType__pursing_speed_m_s: _TypeAlias = _typing.Literal["pursing_speed_m_s"]  # noqa: Y015
     _WhichOneofArgType__pursing_speed_m_s: _TypeAlias = _typing.Literal["_pursing_speed_m_s", b"_pursing_speed_m_s"]  # noqa: Y015
     _WhichOneofReturnType__seabed_depth_m: _TypeAlias = _typing.Literal["seabed_depth_m"]  # noqa: Y015
@@ -597,6 +608,8 @@ class SimulateSetRequest(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__duration_s) -> _WhichOneofReturnType__duration_s | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__hauling_speed_m_s) -> _WhichOneofReturnType__hauling_speed_m_s | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__pursing_delay_s) -> _WhichOneofReturnType__pursing_delay_s | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__pursing_speed_m_s) -> _WhichOneofReturnType__pursing_speed_m_s | None: ...
     @_typing.overload
@@ -641,7 +654,7 @@ class SimulateSetResponse(_message.Message):
     net_out_s: _builtins.float
     """When the last of the net enters the water."""
     closed_s: _builtins.float
-    """When both ends of the net are at the vessel. Pursing starts then."""
+    """When the vessel is back at the skiff (without pursing, at the end of its track)."""
     rings_up_s: _builtins.float
     """When the rings are up. Unset if the run ended before."""
     solver_cpu_s: _builtins.float
@@ -738,7 +751,7 @@ class LeadlinePoint(_message.Message):
 
     @_builtins.property
     def sinking_speed_m_s(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
-        """One for each of `time_s`; negative while it rises."""
+        """One for each of `time_s`: the mean over the second before, negative while it rises."""
 
     @_builtins.property
     def arrivals(self) -> _containers.RepeatedCompositeFieldContainer[Global___DepthArrival]:

@@ -30,7 +30,7 @@ class GearServiceStub:
 
     Time counts from let-go and depth is positive down. A value out of range is INVALID_ARGUMENT, with the
     field, the value and the range. An unknown preset is NOT_FOUND. A run that goes unstable is
-    FAILED_PRECONDITION, never a result. When too many runs wait, the answer is RESOURCE_EXHAUSTED. A call
+    FAILED_PRECONDITION, never a result. When too many sets are being simulated, the answer is RESOURCE_EXHAUSTED. A call
     that is cancelled, or whose deadline passes, stops computing.
     """
 
@@ -67,7 +67,7 @@ class GearServiceServicer:
 
     Time counts from let-go and depth is positive down. A value out of range is INVALID_ARGUMENT, with the
     field, the value and the range. An unknown preset is NOT_FOUND. A run that goes unstable is
-    FAILED_PRECONDITION, never a result. When too many runs wait, the answer is RESOURCE_EXHAUSTED. A call
+    FAILED_PRECONDITION, never a result. When too many sets are being simulated, the answer is RESOURCE_EXHAUSTED. A call
     that is cancelled, or whose deadline passes, stops computing.
     """
 
@@ -135,7 +135,7 @@ class GearService:
 
     Time counts from let-go and depth is positive down. A value out of range is INVALID_ARGUMENT, with the
     field, the value and the range. An unknown preset is NOT_FOUND. A run that goes unstable is
-    FAILED_PRECONDITION, never a result. When too many runs wait, the answer is RESOURCE_EXHAUSTED. A call
+    FAILED_PRECONDITION, never a result. When too many sets are being simulated, the answer is RESOURCE_EXHAUSTED. A call
     that is cancelled, or whose deadline passes, stops computing.
     """
 

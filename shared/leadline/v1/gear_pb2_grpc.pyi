@@ -31,7 +31,7 @@ class GearServiceStub:
 
     Time counts from let-go and depth is positive down. A value out of range is INVALID_ARGUMENT, with the
     field, the value and the range. An unknown preset is NOT_FOUND. A run that goes unstable is
-    FAILED_PRECONDITION, never a result. When too many runs wait, the answer is RESOURCE_EXHAUSTED. A call
+    FAILED_PRECONDITION, never a result. When too many sets are being simulated, the answer is RESOURCE_EXHAUSTED. A call
     that is cancelled, or whose deadline passes, stops computing.
     """
 
@@ -54,7 +54,7 @@ class GearServiceAsyncStub(GearServiceStub):
 
     Time counts from let-go and depth is positive down. A value out of range is INVALID_ARGUMENT, with the
     field, the value and the range. An unknown preset is NOT_FOUND. A run that goes unstable is
-    FAILED_PRECONDITION, never a result. When too many runs wait, the answer is RESOURCE_EXHAUSTED. A call
+    FAILED_PRECONDITION, never a result. When too many sets are being simulated, the answer is RESOURCE_EXHAUSTED. A call
     that is cancelled, or whose deadline passes, stops computing.
     """
 
@@ -73,7 +73,7 @@ class GearServiceServicer(metaclass=_abc_1.ABCMeta):
 
     Time counts from let-go and depth is positive down. A value out of range is INVALID_ARGUMENT, with the
     field, the value and the range. An unknown preset is NOT_FOUND. A run that goes unstable is
-    FAILED_PRECONDITION, never a result. When too many runs wait, the answer is RESOURCE_EXHAUSTED. A call
+    FAILED_PRECONDITION, never a result. When too many sets are being simulated, the answer is RESOURCE_EXHAUSTED. A call
     that is cancelled, or whose deadline passes, stops computing.
     """
 

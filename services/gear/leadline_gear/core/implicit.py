@@ -1,0 +1,181 @@
+"""The fast integrator: backward Euler, with the tensions found by Gauss-Seidel sweeps.
+
+Drag, not mass, is what resists a pull on netting. So each node answers a force through its mobility
+h (M + 2hD + h²K)⁻¹, and the tensions act through the same mobility as the other loads. Applying drag first
+and then projecting with 1/m, as position-based dynamics does, looks stable and sinks tens of metres too far.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from leadline_gear.core.forces import find_loads, share_in_water, symmetric_times, whole_force_n, wind
+from leadline_gear.core.lanes import (
+    WIDTH,
+    Lanes,
+    Table,
+    add_to,
+    dot,
+    entry_point,
+    inlined,
+    larger,
+    load,
+    new_table,
+    peak,
+    split,
+    store,
+    total,
+    vector,
+)
+from leadline_gear.core.structure import Array
+from leadline_gear.core.tables import Cable, Model, Springs
+from leadline_gear.core.trace import Trace, is_pursed, record
+
+PRECISION = np.float32
+
+
+class Workspace(NamedTuple):
+    least_damping_kg_s: Table
+    mobility: Table  # velocity for a force that acts for one step: the diagonal
+    mobility_coupling: Table
+    response_a: Table  # velocity of a spring's first end, for a tension of 1
+    response_b: Table
+    softness: Table  # share of a spring's error in tension that one correction takes
+    tune: Array
+
+
+def new_workspace(model: Model) -> Workspace:
+    springs, slots = model.springs, len(model.nodes.mass_kg)
+    links = len(springs.rest_m)
+    least = new_table((slots,), PRECISION)
+    least[:] = springs.sum_at_nodes(springs.cross_drag_kg_m, slots)
+    shapes = (3, slots), (3, slots), (3, links), (3, links), (links,)
+    return Workspace(least, *(new_table(shape, PRECISION) for shape in shapes), TUNE)
+
+
+TUNE = np.array([4, 0.2, 2.0, 2.0, 4.0, 0, 0, 0])
+
+
+@entry_point
+def advance(model: Model, work: Workspace, trace: Trace, start_s: int, step_s: float, stop: Array) -> int:
+    """Fill the trace, and return the seconds done: fewer if the rings come up or `stop[0]` is set."""
+    was_pursed = is_pursed(model)
+    for sample in range(len(trace.winch_n)):
+        time_s = start_s + sample
+        steps = _steps_in_second(model, work, time_s, step_s)
+        work.tune[7] += steps
+        for step in range(steps):
+            if stop[0]:
+                return sample
+            _step(model, work, time_s + step / steps, 1 / steps)
+        record(model, trace, sample)
+        if is_pursed(model) != was_pursed:
+            return sample + 1
+    return len(trace.winch_n)
+
+
+@inlined
+def _steps_in_second(model: Model, work: Workspace, time_s: float, step_s: float) -> int:
+    if time_s < model.purse_wire.winch[0]["starts_s"]:
+        return math.ceil(1 / step_s - 1e-9)
+    fastest = 0.0
+    for slot in model.purse_wire.blocks:
+        stiffness = load(model.loads.sideways_n_m, slot) * share_in_water(model.nodes, slot, time_s, step_s)
+        fastest = max(fastest, peak(stiffness / load(model.nodes.mass_kg, slot)))
+    return math.ceil(max(work.tune[3], min(math.sqrt(fastest) / work.tune[4], 50)) / step_s - 1e-9)
+
+
+@inlined
+def _step(model: Model, work: Workspace, time_s: float, step_s: float) -> None:
+    nodes = model.nodes
+    find_loads(model, step_s, False)
+    _apply_loads(model, work, time_s, step_s)
+    _prepare_springs(model.springs, work, step_s)
+    for cable in (model.purse_wire, model.towline):
+        wind(cable, time_s, step_s)
+    for _ in range(int(work.tune[0])):
+        for cable in (model.purse_wire, model.towline):
+            _relax_cable(cable, nodes.velocity_m_s, work, step_s)
+        _relax_springs(model.springs, nodes.velocity_m_s, work, step_s)
+    for slot in range(0, len(nodes.mass_kg), WIDTH):
+        add_to(nodes.position_m, slot, load(nodes.velocity_m_s, slot) * step_s)
+
+
+@inlined
+def _apply_loads(model: Model, work: Workspace, time_s: float, step_s: float) -> None:
+    """Find each node's mobility, and move it by all its loads and the tensions of the last step."""
+    nodes, loads = model.nodes, model.loads
+    for slot in range(0, len(nodes.mass_kg), WIDTH):
+        # Drag grows with the square of speed, hence 2D. From rest D is 0, hence the least damping.
+        damping = load(loads.damping_kg_s, slot) * 2 + load(work.least_damping_kg_s, slot) * work.tune[1]
+        stiffness = load(loads.sideways_n_m, slot) * work.tune[2] + vector(
+            0, 0, load(loads.vertical_n_m, slot)
+        )
+        diagonal = load(loads.mass_kg, slot) * (1 / step_s) + damping + stiffness * step_s
+        free = share_in_water(nodes, slot, time_s, step_s)
+        mobility, coupling = _inverse(diagonal, load(loads.coupling_kg_s, slot) * 2, free)
+        store(work.mobility, slot, mobility)
+        store(work.mobility_coupling, slot, coupling)
+        add_to(nodes.velocity_m_s, slot, symmetric_times(mobility, coupling, whole_force_n(loads, slot)))
+
+
+@inlined
+def _inverse(diagonal: Lanes, coupling: Lanes, scale: Lanes) -> tuple[Lanes, Lanes]:
+    """`scale` times the inverse of a symmetric 3×3 matrix."""
+    (xx, yy, zz), (yz, zx, xy) = split(diagonal), split(coupling)
+    minors = vector(yy * zz, zz * xx, xx * yy) - coupling * coupling
+    cofactors = vector(zx * xy, xy * yz, yz * zx) - coupling * diagonal
+    factor = scale / (xx * split(minors)[0] + xy * split(cofactors)[2] + zx * split(cofactors)[1])
+    return minors * factor, cofactors * factor
+
+
+@inlined
+def _response(work: Workspace, slot: int, force: Lanes) -> Lanes:
+    return symmetric_times(load(work.mobility, slot), load(work.mobility_coupling, slot), force)
+
+
+@inlined
+def _prepare_springs(springs: Springs, work: Workspace, step_s: float) -> None:
+    for bundle in range(len(springs.ends)):
+        link = bundle * WIDTH
+        direction = load(springs.direction, link)
+        response_a = _response(work, springs.ends[bundle, 0], direction)
+        response_b = _response(work, springs.ends[bundle, 1], direction)
+        give_m_n = dot(direction, response_a + response_b) * step_s
+        store(work.response_a, link, response_a)
+        store(work.response_b, link, 0 - response_b)
+        store(work.softness, link, 1 / (1 + load(springs.stiffness_n_m, link) * give_m_n))
+
+
+@inlined
+def _relax_springs(springs: Springs, velocity_m_s: Table, work: Workspace, step_s: float) -> None:
+    """Bring each tension to what its stretch will be at the end of the step."""
+    for bundle in range(len(springs.ends)):
+        a, b, link = springs.ends[bundle, 0], springs.ends[bundle, 1], bundle * WIDTH
+        parting = dot(load(springs.direction, link), load(velocity_m_s, b) - load(velocity_m_s, a))
+        elastic = load(springs.stiffness_n_m, link) * (load(springs.stretch_m, link) + parting * step_s)
+        tension = load(springs.tension_n, link)
+        change = larger((elastic - tension) * load(work.softness, link), 0 - tension)
+        store(springs.tension_n, link, tension + change)
+        add_to(velocity_m_s, a, load(work.response_a, link) * change)
+        add_to(velocity_m_s, b, load(work.response_b, link) * change)
+
+
+@inlined
+def _relax_cable(cable: Cable, velocity_m_s: Table, work: Workspace, step_s: float) -> None:
+    winch = cable.winch[0]
+    if not winch["holds_n"]:
+        return
+    closing_m_s = give_m_n = 0.0
+    for slot in cable.blocks:
+        pull = load(cable.pull, slot)
+        closing_m_s += total(dot(pull, load(velocity_m_s, slot)))
+        give_m_n += total(dot(pull, _response(work, slot, pull))) * step_s
+    stiffness_n_m, tension_n = winch["stiffness_n_m"], winch["tension_n"]
+    elastic_n = stiffness_n_m * (winch["length_m"] - closing_m_s * step_s - winch["out_m"])
+    wanted_n = tension_n + (elastic_n - tension_n) / (1 + stiffness_n_m * give_m_n)
+    winch["tension_n"] = min(max(wanted_n, 0), winch["holds_n"])
+    for slot in cable.blocks:
+        response = _response(work, slot, load(cable.pull, slot))
+        add_to(velocity_m_s, slot, response * (winch["tension_n"] - tension_n))

@@ -1,0 +1,111 @@
+"""The paper's integrator (Eq. 24 to 26), kept as the reference: fourth-order Runge-Kutta in float64."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from leadline_gear.core.forces import find_loads, share_in_water, whole_force_n, wind
+from leadline_gear.core.lanes import (
+    WIDTH,
+    Table,
+    entry_point,
+    inlined,
+    larger,
+    load,
+    new_table,
+    peak,
+    split,
+    sqrt,
+    store,
+)
+from leadline_gear.core.structure import Array
+from leadline_gear.core.tables import Model
+from leadline_gear.core.trace import Trace, is_pursed, record
+
+PRECISION = np.float64
+
+_STABLE_RATE_STEP = 2.0  # RK4 holds up to 2.6 or more; the rest is for what changes within a step
+_SHORTEST_STEP_S = 1e-5
+# For each stage: its weight in the result, and how far along the step the next stage looks.
+_STAGES = ((1 / 6, 0.5), (1 / 3, 0.5), (1 / 3, 1.0), (1 / 6, 0.0))
+
+
+class Workspace(NamedTuple):
+    stiffness_n_m: Table  # of all the lines at a node
+    first_position_m: Table
+    first_velocity_m_s: Table
+    last_position_m: Table
+    last_velocity_m_s: Table
+
+
+def new_workspace(model: Model) -> Workspace:
+    springs, slots = model.springs, len(model.nodes.mass_kg)
+    stiffness_n_m = springs.sum_at_nodes(springs.stiffness_n_m, slots)
+    for cable in (model.purse_wire, model.towline):
+        for slot in cable.blocks:
+            stiffness_n_m[slot : slot + WIDTH] += cable.winch["stiffness_n_m"]
+    return Workspace(stiffness_n_m, *(new_table((3, slots), PRECISION) for _ in range(4)))
+
+
+@entry_point
+def advance(model: Model, work: Workspace, trace: Trace, start_s: int, step_s: float, stop: Array) -> int:
+    """Fill the trace, and return the seconds done: fewer if the rings come up or `stop[0]` is set."""
+    was_pursed = is_pursed(model)
+    for sample in range(len(trace.winch_n)):
+        left_s = 1.0
+        while left_s > 0:
+            if stop[0]:
+                return sample
+            left_s -= _step(model, work, start_s + sample + 1 - left_s, step_s, left_s)
+        record(model, trace, sample)
+        if is_pursed(model) != was_pursed:
+            return sample + 1
+    return len(trace.winch_n)
+
+
+@inlined
+def _step(model: Model, work: Workspace, time_s: float, step_s: float, left_s: float) -> float:
+    """Take the longest stable step that divides `left_s`, and return it."""
+    nodes = model.nodes
+    for stage in range(len(_STAGES)):
+        find_loads(model, 0.0, True)
+        if stage == 0:
+            step_s = max(
+                min(step_s, _STABLE_RATE_STEP / _fastest_rate_per_s(model, work, time_s)), _SHORTEST_STEP_S
+            )
+            step_s = left_s / math.ceil(left_s / step_s - 1e-9)
+            for cable in (model.purse_wire, model.towline):
+                wind(cable, time_s, step_s)
+        weight, reach = _STAGES[stage]
+        for slot in range(0, len(nodes.mass_kg), WIDTH):
+            free = share_in_water(nodes, slot, time_s, step_s)
+            acceleration = whole_force_n(model.loads, slot) * (free / load(model.loads.mass_kg, slot))
+            for now, first, last, rate in (
+                (
+                    nodes.position_m,
+                    work.first_position_m,
+                    work.last_position_m,
+                    load(nodes.velocity_m_s, slot),
+                ),
+                (nodes.velocity_m_s, work.first_velocity_m_s, work.last_velocity_m_s, acceleration),
+            ):
+                if stage == 0:
+                    store(first, slot, load(now, slot))
+                    store(last, slot, load(now, slot))
+                store(last, slot, load(last, slot) + rate * (weight * step_s))
+                store(now, slot, load(first, slot) + rate * (reach * step_s) if reach else load(last, slot))
+    return step_s
+
+
+@inlined
+def _fastest_rate_per_s(model: Model, work: Workspace, time_s: float) -> float:
+    """A bound on how fast any free node swings on its lines or is braked by drag."""
+    loads, fastest = model.loads, 1e-9
+    for slot in range(0, len(loads.mass_kg), WIDTH):
+        stiffness = 2 * (load(work.stiffness_n_m, slot) + load(loads.sideways_n_m, slot))
+        per_kg = share_in_water(model.nodes, slot, time_s + 1, 1e-3) / load(loads.mass_kg, slot)
+        xx, yy, zz = split(load(loads.damping_kg_s, slot))
+        swing = sqrt((stiffness + load(loads.vertical_n_m, slot)) * per_kg)
+        fastest = max(fastest, peak(larger(swing, (xx + yy + zz) * per_kg)))
+    return fastest

@@ -1,0 +1,84 @@
+"""Reads a gear file, and the presets that are gear files themselves."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
+
+from leadline.errors import InvalidInput, NotFound
+from leadline_gear.core.design import MAX_PANELS, Floatline, Gear, Leadline, Panel, PurseWire, Wing
+
+FORMAT_VERSION = 1
+MAX_CHARACTERS = 100_000
+DEFAULT_PRESET = "paper"
+
+_GEAR = TypeAdapter(Gear)
+_TABLES: dict[str, Any] = {
+    "floatline": Floatline,
+    "leadline": Leadline,
+    "purse_wire": PurseWire,
+    "panels": Panel,
+    "skiff_wing": Wing,
+    "vessel_wing": Wing,
+}
+
+
+@cache
+def preset_texts() -> dict[str, str]:
+    presets = sorted((files("leadline_gear") / "presets").iterdir(), key=lambda file: file.name)
+    return {file.name.removesuffix(".toml"): file.read_text(encoding="utf-8") for file in presets}
+
+
+@cache
+def preset(name: str) -> Gear:
+    if name not in preset_texts():
+        raise NotFound(f"there is no preset {name!r}; the presets are {', '.join(preset_texts())}")
+    return parse_gear(preset_texts()[name])
+
+
+def parse_gear(text: str) -> Gear:
+    if len(text) > MAX_CHARACTERS:
+        raise InvalidInput(f"the gear file has over {MAX_CHARACTERS:,} characters")
+    try:
+        values = tomllib.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"the gear file is not valid TOML: {error}") from None
+    version = values.pop("format_version", FORMAT_VERSION)
+    if version != FORMAT_VERSION:
+        raise InvalidInput(f"format_version is {version!r}; this release reads {FORMAT_VERSION}")
+    return check_gear(values)
+
+
+def check_gear(values: Mapping[str, Any]) -> Gear:
+    try:
+        return _GEAR.validate_python(values)
+    except ValidationError as error:
+        # A misspelt key is also a missing one, and the misspelling says more.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "unexpected_keyword_argument")
+        raise InvalidInput(_describe(fault)) from None
+
+
+def _describe(fault: ErrorDetails) -> str:
+    path = fault["loc"]
+    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
+    match fault["type"]:
+        case "unexpected_keyword_argument":
+            keys = [key.name for key in fields(_TABLES[str(path[0])] if len(path) > 1 else Gear)]
+            near = difflib.get_close_matches(str(path[-1]).lower(), keys, 1)
+            hint = f"did you mean {near[0]}?" if near else f"the keys here are {', '.join(keys)}"
+            return f"{field} is not a key of a gear file; {hint}"
+        case "missing":
+            return f"{field} is missing"
+        case "value_error":
+            return f"{field} {fault['ctx']['error']}"
+        case "tuple_type" | "too_short" | "too_long":
+            return f"{field} must be from 1 to {MAX_PANELS} tables, each headed [[{field}]]"
+        case "dataclass_type":
+            return f"{field} must be a table of keys"
+    return f"{field} is {fault['input']!r:.60}; {fault['msg'].replace('Input should', 'it must')}"

@@ -1,0 +1,147 @@
+"""The gear service."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import grpc
+from prometheus_client import Counter
+
+from leadline.errors import Cancelled, InvalidInput, ResourceExhausted, require_range
+from leadline.serving import Service
+from leadline.v1 import gear_pb2, gear_pb2_grpc
+from leadline_gear import requests, responses
+from leadline_gear.core.integration import Integrator, StopSignal, Unstable
+from leadline_gear.core.profile import sinking_profile_m
+from leadline_gear.core.simulation import MAX_DURATION_S, Simulation
+from leadline_gear.gear_file import preset_texts
+from leadline_gear.settings import Settings
+
+RUNS = Counter("leadline_gear_runs", "Simulated sets.", ["integrator", "outcome"])
+SOLVER_CPU = Counter("leadline_gear_solver_cpu_seconds", "Processor time of the integrators, on sets.")
+SIMULATED = Counter("leadline_gear_simulated_seconds", "Simulated time of sets.")
+PROFILES = Counter("leadline_gear_profile_requests", "Sinking profiles asked for.", ["cache"])
+
+_FRAME_INTERVAL_S = 10
+
+
+class GearService(gear_pb2_grpc.GearServiceServicer, Service):
+    descriptor = gear_pb2.DESCRIPTOR.services_by_name["GearService"]
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._free_runs = threading.Semaphore(settings.max_runs)
+        self._profiles: OrderedDict[Hashable, gear_pb2.GetSinkingProfileResponse] = OrderedDict()
+        self._profiles_lock = threading.Lock()
+        for integrator in Integrator:
+            for outcome in ("ok", "unstable", "cancelled"):
+                RUNS.labels(integrator.value, outcome)
+        for cache in ("hit", "miss"):
+            PROFILES.labels(cache)
+
+    def register(self, server: grpc.Server) -> None:
+        gear_pb2_grpc.add_GearServiceServicer_to_server(self, server)
+
+    def start(self) -> None:
+        moment = requests.read_set(gear_pb2.SimulateSetRequest(duration_s=1))
+        for integrator in Integrator:
+            Simulation(replace(moment, integrator=integrator)).finish()
+
+    def SimulateSet(
+        self, request: gear_pb2.SimulateSetRequest, context: grpc.ServicerContext
+    ) -> gear_pb2.SimulateSetResponse:
+        target_depths_m = requests.read_target_depths_m(request)
+        with self._simulation(request, context) as simulation:
+            simulation.finish()
+            return responses.set_response(simulation, target_depths_m)
+
+    def StreamSet(
+        self, request: gear_pb2.StreamSetRequest, context: grpc.ServicerContext
+    ) -> Iterator[gear_pb2.StreamSetResponse]:
+        interval_s = request.frame_interval_s if request.HasField("frame_interval_s") else _FRAME_INTERVAL_S
+        require_range("frame_interval_s", interval_s, 1, MAX_DURATION_S)
+        target_depths_m = requests.read_target_depths_m(request.simulation)
+        let_go = next(iter(request.simulation.track), gear_pb2.ShootingFix())
+        with self._simulation(request.simulation, context) as simulation:
+            for _ in simulation.run(interval_s):
+                yield gear_pb2.StreamSetResponse(frame=responses.frame(simulation, let_go))
+            result = responses.set_response(simulation, target_depths_m)
+        yield gear_pb2.StreamSetResponse(result=result)
+
+    def GetSinkingProfile(
+        self, request: gear_pb2.GetSinkingProfileRequest, context: grpc.ServicerContext
+    ) -> gear_pb2.GetSinkingProfileResponse:
+        gear, speed_m_s = requests.read_gear(request.gear), requests.read_speed_m_s(request)
+        water = requests.read_water(request).as_the_net_feels_it()
+        key = gear, speed_m_s, water.depth_m.tobytes(), water.current_m_s.tobytes(), water.seabed_m
+        with self._profiles_lock:
+            if profile := self._profiles.get(key):
+                self._profiles.move_to_end(key)
+        PROFILES.labels("hit" if profile else "miss").inc()
+        if profile:
+            return profile
+        profile = responses.profile_response(
+            gear, sinking_profile_m(gear, speed_m_s, water, _stop_with(context))
+        )
+        with self._profiles_lock:
+            self._profiles[key] = profile
+            if len(self._profiles) > self._settings.cached_profiles:
+                self._profiles.popitem(last=False)
+        return profile
+
+    def ListGears(
+        self, request: gear_pb2.ListGearsRequest, context: grpc.ServicerContext
+    ) -> gear_pb2.ListGearsResponse:
+        names = list(preset_texts())
+        if request.page_token and request.page_token not in names:
+            raise InvalidInput("page_token is not one that ListGears returned")
+        require_range("page_size", request.page_size, 0, 2**31 - 1)
+        first = names.index(request.page_token) if request.page_token else 0
+        end = first + (request.page_size or len(names))
+        return gear_pb2.ListGearsResponse(
+            gears=map(responses.preset_message, names[first:end]),
+            next_page_token="".join(names[end : end + 1]),
+        )
+
+    @contextmanager
+    def _simulation(
+        self, request: gear_pb2.SimulateSetRequest, context: grpc.ServicerContext
+    ) -> Iterator[Simulation]:
+        seine_set = requests.read_set(request)
+        if not self._free_runs.acquire(blocking=False):
+            raise ResourceExhausted(
+                f"{self._settings.max_runs} sets are being simulated (LEADLINE_GEAR_MAX_RUNS); try again shortly"
+            )
+        try:
+            with _counted(Simulation(seine_set, _stop_with(context))) as simulation:
+                yield simulation
+        finally:
+            self._free_runs.release()
+
+
+def create_service(settings: Settings) -> GearService:
+    return GearService(settings)
+
+
+def _stop_with(context: grpc.ServicerContext) -> StopSignal:
+    """A signal that is set when the call ends, as it does on a cancel or at its deadline."""
+    stop = StopSignal()
+    if not context.add_callback(stop.set):
+        stop.set()
+    return stop
+
+
+@contextmanager
+def _counted(simulation: Simulation) -> Iterator[Simulation]:
+    integrator = simulation.seine_set.integrator.value
+    try:
+        yield simulation
+        RUNS.labels(integrator, "ok").inc()
+    except (Unstable, Cancelled, GeneratorExit) as error:
+        RUNS.labels(integrator, "unstable" if isinstance(error, Unstable) else "cancelled").inc()
+        raise
+    finally:
+        SOLVER_CPU.inc(simulation.motion.cpu_s)
+        SIMULATED.inc(simulation.motion.time_s)
