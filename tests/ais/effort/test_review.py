@@ -105,7 +105,7 @@ def test_labels_wait_for_the_gear_to_be_known():
         def classify(self, tracks, evidence=True):
             return [self._answer("boat", "trawl" if np.ptp(tracks.time_s) > 2 * DAY_S else "unknown")]
 
-    [event] = reviewer().review_whole(voyage((6, TOW_KN), (60, STEAM_KN)), KnownAfterTwoDays({})).events
+    [event] = reviewer().review_whole(voyage((6, TOW_KN), (72, STEAM_KN)), KnownAfterTwoDays({})).events
     assert event.gear == "trawl"
 
 

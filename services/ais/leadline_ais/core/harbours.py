@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline.geodesy import distance_m
+from leadline.geodesy import DEGREE_M, distance_m
 from leadline.jit import kernel
 from leadline.units import MINUTE_S
 from leadline_ais.core.coast import Coast
@@ -73,6 +73,7 @@ def _near_berths(
             while following < len(berths) and berths[following] <= row:
                 following += 1
             for berth in berths[max(following - 1, 0) : following + 1]:
-                if not near[row] and offsets[track] <= berth < offsets[track + 1]:
+                in_reach = abs(lat[berth] - lat[row]) * DEGREE_M <= _APPROACH_M
+                if in_reach and not near[row] and offsets[track] <= berth < offsets[track + 1]:
                     near[row] = distance_m(lat[berth], lon[berth], lat[row], lon[row]) <= _APPROACH_M
     return near

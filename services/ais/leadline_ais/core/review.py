@@ -6,7 +6,7 @@ about four days before its end to an hour after. So the outcome is the same howe
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from leadline.units import DAY_S, HOUR_S
 from leadline_ais.core import fishing
 from leadline_ais.core.answers import UNKNOWN, Classification, UnknownReason
 from leadline_ais.core.cleaning import clean
-from leadline_ais.core.cursor import Cursor
+from leadline_ais.core.cursor import Cursor, Judgement
 from leadline_ais.core.event_building import EventBuilder
 from leadline_ais.core.events import Event, EventRules
 from leadline_ais.core.harbours import Harbours
@@ -30,8 +30,9 @@ END_OF_DATA = NEVER_S
 """As `complete_s`, it says that no more fixes will come."""
 
 # Labels wait for a day of track to judge the gear on, and up to two days for a gear that is not unknown.
-_FIRST_JUDGEMENT_S = DAY_S
+_LEAST_TRACK_S = DAY_S
 _PATIENCE_S = 2 * DAY_S
+_JUDGEMENT_LASTS_S = DAY_S
 _NEVER_FISHES = (UnknownReason.NOT_A_FISHING_VESSEL, UnknownReason.NET_BUOY)
 
 
@@ -59,13 +60,6 @@ class Review:
     """Final. Gaps among them stand only if `feed_was_alive`."""
     cursors: list[Cursor]
     settled: list[Settled]
-
-
-class _Verdict(NamedTuple):
-    settled_s: int
-    gear: str
-    may_fish: bool = False
-    is_sure: bool = False
 
 
 @dataclass(frozen=True)
@@ -117,16 +111,16 @@ class Reviewer:
         """Review one period of each of these vessels, and add the outcome to `review`."""
         cursors = [review.cursors[owner] for owner in owners]
         starts = windows.rows_at([cursor.settled_s for cursor in cursors])
-        verdicts = self._judge(windows, starts, cursors, model)
-        settled_s, gears = [each.settled_s for each in verdicts], [each.gear for each in verdicts]
+        judgements, settled_s = self._judge(windows, starts, cursors, model)
+        gears = [each.gear for each in judgements]
         ends = windows.rows_at(settled_s)
 
-        worked = [each.gear if each.may_fish else None for each in verdicts]
+        worked = [each.gear if each.may_fish else None for each in judgements]
         habits = fishing.learn_habits(windows.tracks.offsets, windows.speed_kn, windows.at_sea, worked)
         fixes, at_sea = windows.cut(starts, ends), windows.at_sea[rows_between(starts, ends)]
         probability = windows.fishing_probability(starts, ends, habits, self.weights) * at_sea
         is_fishing = probability >= fishing.LIKELY
-        is_sure = np.array([each.is_sure for each in verdicts]) & ~windows.id_conflict
+        is_sure = np.array([each.is_sure for each in judgements]) & ~windows.id_conflict
         beyond_doubt = is_sure[fixes.owners] & (probability >= self.rules.closure_min_confidence)
 
         builder = EventBuilder(fixes, at_sea, gears, cursors, self.rules)
@@ -137,37 +131,42 @@ class Reviewer:
 
         review.events.extend(events)
         review.settled.append(Settled(owners, fixes, gears, habits, at_sea, builder.carried_s * is_fishing))
-        wait_s = self.rules.review_period_h * HOUR_S + LOOKAHEAD_S
-        for owner, end_s, verdict, last_fix, still_open in zip(
-            owners.tolist(), windows.end_s.tolist(), verdicts, builder.last_fixes(), open_events, strict=True
-        ):
-            review.cursors[owner] = Cursor(
-                end_s + wait_s, end_s, verdict.settled_s, verdict.gear, last_fix, still_open
-            )
+        due_s = windows.end_s + self.rules.review_period_h * HOUR_S + LOOKAHEAD_S
+        columns = (
+            due_s.tolist(),
+            windows.end_s.tolist(),
+            settled_s,
+            judgements,
+            builder.last_fixes(),
+            open_events,
+        )
+        for owner, *fields in zip(owners.tolist(), *columns, strict=True):
+            review.cursors[owner] = Cursor(*fields)
 
     def _judge(
         self, windows: "_Windows", starts: NDArray[np.int64], cursors: Sequence[Cursor], model: GearModel
-    ) -> list[_Verdict]:
-        """How far to settle each vessel, and with what gear. The model is asked only where it matters."""
-        end_s = windows.end_s
+    ) -> tuple[list[Judgement], list[int]]:
+        """Each vessel's gear, and how far to settle it. The model is asked only where it matters."""
+        end_s, period_s = windows.end_s, self.rules.review_period_h * HOUR_S
+        judgements = [cursor.judgement for cursor in cursors]
         needs_gear = windows.could_fish(starts, windows.rows_at(end_s))
         # There is no use in waiting for more of a vessel that has fallen silent.
-        can_wait = windows.rows_at(end_s - self.rules.review_period_h * HOUR_S) < windows.rows_at(end_s)
-        is_brief = windows.rows_at(end_s - _FIRST_JUDGEMENT_S) == windows.tracks.offsets[:-1]
-        verdicts = [
-            _Verdict(cursor.settled_s if waits else end, cursor.gear)
-            for cursor, end, waits in zip(cursors, end_s.tolist(), needs_gear.tolist(), strict=True)
-        ]
-        judged = np.flatnonzero(needs_gear & ~(can_wait & is_brief))
-        answers = model.classify(windows.tracks.select(judged), evidence=False) if len(judged) else []
-        for track, end, answer in zip(judged.tolist(), end_s[judged].tolist(), answers, strict=True):
-            if answer.gear != UNKNOWN:
-                is_sure = answer.confidence >= self.rules.closure_min_confidence
-                verdicts[track] = _Verdict(end, answer.gear, may_fish=True, is_sure=is_sure)
-            else:
-                settled_s = max(cursors[track].settled_s, end - _PATIENCE_S) if can_wait[track] else end
-                verdicts[track] = _Verdict(settled_s, UNKNOWN, answer.unknown_reason not in _NEVER_FISHES)
-        return verdicts
+        can_wait = windows.rows_at(end_s - period_s) < windows.rows_at(end_s)
+        is_brief = windows.rows_at(end_s - _LEAST_TRACK_S) == windows.tracks.offsets[:-1]
+        is_stale = end_s + period_s - [each.time_s for each in judgements] > _JUDGEMENT_LASTS_S
+        is_asked = needs_gear & (~can_wait | (is_stale & ~is_brief))
+
+        asked = np.flatnonzero(is_asked)
+        answers = model.classify(windows.tracks.select(asked), evidence=False) if len(asked) else []
+        for track, answer in zip(asked.tolist(), answers, strict=True):
+            is_sure = answer.gear != UNKNOWN and answer.confidence >= self.rules.closure_min_confidence
+            may_fish = answer.unknown_reason not in _NEVER_FISHES
+            judgements[track] = Judgement(int(end_s[track]), answer.gear, may_fish, bool(is_sure))
+
+        is_known = (is_asked | ~is_stale) & [each.gear != UNKNOWN for each in judgements]
+        settled_s = np.array([cursor.settled_s for cursor in cursors])
+        waiting_from_s = np.where(is_asked, np.maximum(settled_s, end_s - _PATIENCE_S), settled_s)
+        return judgements, np.where(needs_gear & can_wait & ~is_known, waiting_from_s, end_s).tolist()
 
 
 class _Windows:

@@ -34,4 +34,4 @@ class EffortSettings(Section):
     closure_min_confidence: float = Field(0.8, ge=0.5, le=1)
     """A closure event needs at least this probability, both of the gear and of fishing at each position."""
     review_period_h: int = Field(6, ge=1, le=24)
-    """How often a vessel's gear is judged and its events are settled. Longer is cheaper and later."""
+    """How often a vessel's labels and events are settled. Longer is cheaper and later."""
