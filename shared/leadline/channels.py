@@ -8,7 +8,7 @@ import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from leadline.errors import LeadlineError, Unavailable
-from leadline.security import channel_credentials
+from leadline.security import channel_credentials, token_to_send
 from leadline.settings import RpcSettings
 from leadline.units import MEGABYTE
 
@@ -31,8 +31,8 @@ def open_channel(address: str, settings: RpcSettings | None = None) -> grpc.Chan
         channel = grpc.secure_channel(address, credentials, options)
     else:
         channel = grpc.insecure_channel(address, options)
-    if token := settings.admin_token or settings.token:
-        return grpc.intercept_channel(channel, _BearerToken(token.get_secret_value()))
+    if settings.token or settings.admin_token:
+        return grpc.intercept_channel(channel, _BearerToken(settings))
     return channel
 
 
@@ -84,11 +84,14 @@ class _BearerToken(
 ):
     """Adds the header itself, since gRPC sends call credentials over TLS alone."""
 
-    def __init__(self, token: str) -> None:
-        self._header = ("authorization", f"Bearer {token}")
+    def __init__(self, settings: RpcSettings) -> None:
+        self._settings = settings
 
     def _intercept(self, continuation: Callable[[Any, Any], Any], details: Any, request: Any) -> Any:
-        return continuation(details._replace(metadata=[*(details.metadata or ()), self._header]), request)
+        if token := token_to_send(self._settings, details.method.rpartition("/")[2]):
+            header = ("authorization", f"Bearer {token.get_secret_value()}")
+            details = details._replace(metadata=[*(details.metadata or ()), header])
+        return continuation(details, request)
 
     intercept_unary_unary = intercept_unary_stream = _intercept  # type: ignore[assignment]
     intercept_stream_unary = intercept_stream_stream = _intercept  # type: ignore[assignment]

@@ -37,9 +37,8 @@ _KINDS: dict[tuple[bool, bool], tuple[str, Callable[..., Any]]] = {
 class CallInterceptor(grpc.ServerInterceptor):
     """Guards every method but health, which probes must reach without a token and under overload."""
 
-    def __init__(self, settings: RpcSettings, admin_methods: frozenset[str]) -> None:
+    def __init__(self, settings: RpcSettings) -> None:
         self._settings = settings
-        self._admin_methods = admin_methods
         self._calls = _Slots(settings.max_calls, "calls")
         self._streams = _Slots(settings.max_streams, "streams")
 
@@ -75,7 +74,7 @@ class CallInterceptor(grpc.ServerInterceptor):
         started_s = time.perf_counter()
         code = "CANCELLED"  # stands if gRPC drops a response stream half-way
         try:
-            authorise(self._settings, authorization, needs_admin=method in self._admin_methods)
+            authorise(self._settings, authorization, method)
             with slots.hold(), ACTIVE.labels(service, method).track_inprogress():
                 yield
             code = "OK"

@@ -10,6 +10,8 @@ from pydantic import SecretStr
 from leadline.errors import InvalidInput, PermissionDenied, Unauthenticated
 from leadline.settings import RpcSettings
 
+ADMIN_METHODS = frozenset({"TrainPolicy", "CancelTraining", "UploadModel"})
+
 
 def is_loopback(host: str) -> bool:
     try:
@@ -29,15 +31,22 @@ def refuse_open_exposure(settings: RpcSettings) -> None:
         )
 
 
-def authorise(settings: RpcSettings, authorization: str, *, needs_admin: bool) -> None:
+def authorise(settings: RpcSettings, authorization: str, method: str) -> None:
     """Check one call's `authorization` header. TLS has already checked any client certificate."""
     if not is_guarded(settings) or _bears(authorization, settings.admin_token):
         return
     certificate_is_enough = settings.tls_client_ca_file and not settings.token
     if not certificate_is_enough and not _bears(authorization, settings.token):
         raise Unauthenticated("this server needs a valid bearer token (LEADLINE_TOKEN)")
-    if needs_admin:
+    if method in ADMIN_METHODS:
         raise PermissionDenied("training and model changes need the admin token (LEADLINE_ADMIN_TOKEN)")
+
+
+def token_to_send(settings: RpcSettings, method: str) -> SecretStr | None:
+    """The least token that will do, so that the admin token travels only where it must."""
+    if method in ADMIN_METHODS:
+        return settings.admin_token or settings.token
+    return settings.token or settings.admin_token
 
 
 def _bears(authorization: str, token: SecretStr | None) -> bool:

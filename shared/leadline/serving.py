@@ -35,7 +35,6 @@ class Service:
     """What a servicer adds to be served. It reports a failure by raising a `LeadlineError`."""
 
     descriptor: ClassVar[ServiceDescriptor]
-    admin_methods: ClassVar[frozenset[str]] = frozenset()
 
     def register(self, server: grpc.Server) -> None:
         raise NotImplementedError
@@ -111,7 +110,7 @@ def _build_server(service: Service, rpc: RpcSettings) -> grpc.Server:
     threads = rpc.max_calls + rpc.max_streams + _SPARE_THREADS
     server = grpc.server(
         ThreadPoolExecutor(threads, thread_name_prefix="rpc"),
-        interceptors=[CallInterceptor(rpc, service.admin_methods)],
+        interceptors=[CallInterceptor(rpc)],
         maximum_concurrent_rpcs=threads,
         options=[
             ("grpc.max_receive_message_length", rpc.max_message_mb * MEGABYTE),

@@ -88,7 +88,7 @@ class RpcSettings(Section):
     token: Token | None = None
     """Bearer token that servers accept and clients send; 16 characters or more."""
     admin_token: Token | None = None
-    """Bearer token that may also train policies and change models. Clients send it when it is set."""
+    """Bearer token that may also train policies and change models."""
     tls_cert_file: FilePath | None = None
     """PEM certificate chain. A server then speaks TLS; a client presents it."""
     tls_key_file: FilePath | None = None

@@ -1,0 +1,111 @@
+import json
+import socket
+from urllib.request import urlopen
+
+import grpc
+import psutil
+import pytest
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
+from prometheus_client.parser import text_string_to_metric_families
+
+from leadline.channels import open_channel
+from leadline.client import GearClient
+from leadline.errors import InvalidInput, ResourceExhausted
+from leadline.processes import service_process
+from leadline.v1 import gear_pb2
+from leadline.v1.gear_pb2_grpc import GearServiceStub
+
+LIMITS = {"LEADLINE_MAX_STREAMS": "1", "LEADLINE_MAX_MESSAGE_MB": "1"}
+# More frames than gRPC buffers, so the stream stays open until they are read.
+LONG_STREAM = gear_pb2.StreamSetRequest(
+    simulation=gear_pb2.SimulateSetRequest(duration_s=1500, skip_pursing=True), frame_interval_s=1
+)
+
+
+@pytest.fixture(scope="module")
+def gear():
+    with service_process("gear", LIMITS) as service:
+        service.wait_until_serving()
+        yield service
+
+
+def calls(service, **labels):
+    with urlopen(f"http://127.0.0.1:{service.metrics_port}/metrics") as page:
+        families = list(text_string_to_metric_families(page.read().decode()))
+    return sum(
+        sample.value
+        for family in families
+        for sample in family.samples
+        if sample.name == "leadline_rpc_calls_total" and labels.items() <= sample.labels.items()
+    )
+
+
+def test_a_server_listens_on_loopback_alone(gear):
+    sockets = psutil.Process(gear.process.pid).net_connections()
+    listening = {(s.laddr.ip.removeprefix("::ffff:"), s.laddr.port) for s in sockets if s.status == "LISTEN"}
+    assert listening == {("127.0.0.1", gear.port), ("127.0.0.1", gear.metrics_port)}
+
+
+def test_reflection_describes_the_service(gear):
+    with open_channel(gear.address) as channel:
+        database = ProtoReflectionDescriptorDatabase(channel)
+        assert {"leadline.v1.GearService", "grpc.health.v1.Health"} <= set(database.get_services())
+        assert database.FindFileContainingSymbol("leadline.v1.GearService").name == "leadline/v1/gear.proto"
+
+
+def test_calls_are_counted_by_status(gear):
+    before = calls(gear, method="SimulateSet", code="INVALID_ARGUMENT")
+    with GearClient(gear.address) as client, pytest.raises(InvalidInput, match="duration_s is nan"):
+        client.simulate_set(gear_pb2.SimulateSetRequest(duration_s=float("nan")))
+    assert calls(gear, method="SimulateSet", code="INVALID_ARGUMENT") == before + 1
+
+
+@pytest.mark.parametrize(
+    ("size", "code"), [(2**20 - 100, "INVALID_ARGUMENT"), (2**20 + 100, "RESOURCE_EXHAUSTED")]
+)
+def test_a_message_over_the_limit_is_not_read(gear, size, code):
+    request = gear_pb2.SimulateSetRequest(gear=gear_pb2.GearChoice(file_text="x" * size))
+    with open_channel(gear.address) as channel, pytest.raises(grpc.RpcError) as refusal:
+        GearServiceStub(channel).SimulateSet(request)
+    assert refusal.value.code().name == code
+
+
+def test_a_stream_over_the_limit_is_refused_and_other_calls_go_on(gear):
+    with GearClient(gear.address) as client:
+        first = client.stream_set(LONG_STREAM)
+        next(first)
+        with pytest.raises(ResourceExhausted, match="LEADLINE_MAX_STREAMS"):
+            next(client.stream_set(LONG_STREAM))
+        assert list(client.list_gears())
+        first.close()
+
+
+def test_sigterm_lets_a_call_finish_and_every_log_line_is_json(tmp_path):
+    with (tmp_path / "log").open("wb") as log, service_process("gear", log=log) as service:
+        service.wait_until_serving()
+        with GearClient(service.address) as client:
+            updates = client.stream_set(LONG_STREAM)
+            next(updates)
+            service.process.terminate()
+            *_, last = updates
+        assert last.result.time_s[-1] == 1500
+        assert service.process.wait() == 0
+    records = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
+    assert [record["event"] for record in records][-3:] == ["draining", "health", "stopped"]
+    assert all(record["service"] == "gear" and record["timestamp"] and record["level"] for record in records)
+
+
+@pytest.mark.parametrize(("taken", "free"), [("--port", "--metrics-port"), ("--metrics-port", "--port")])
+def test_a_taken_port_is_named(leadline, taken, free):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        port = other.getsockname()[1]
+        assert str(port) in leadline("gear", "serve", taken, port, free, 0, fails=True).stderr
+
+
+def test_a_misspelt_setting_stops_the_start(leadline):
+    done = leadline("gear", "serve", env={"LEADLINE_GEAR_PROT": "1"}, fails=True)
+    assert done.stderr == "leadline: LEADLINE_GEAR_PROT is not a setting; did you mean LEADLINE_GEAR_PORT?\n"
+
+
+def test_the_health_command_tells_a_serving_service(leadline, gear):
+    assert leadline("gear", "health", "--server", gear.address).stdout == "SERVING\n"
