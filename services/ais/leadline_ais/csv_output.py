@@ -1,13 +1,12 @@
 """CSV in which users' text stays text when a spreadsheet opens it."""
 
-import io
 import sys
 from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
 
-from leadline.files import write_atomically
+from leadline.files import atomic_path
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r\n])"
 _PLAIN_NUMBER = r"^[+-]?[0-9]+(?:\.[0-9]+)?$"
@@ -20,15 +19,19 @@ def write_csv(frame: pl.DataFrame, out: Path | BinaryIO | None = None, header: b
         *(_iso_8601(column) for column in frame if column.dtype == pl.Datetime),
     )
     names = _as_text(pl.Series(frame.columns, dtype=pl.String))
-    content = io.BytesIO()
-    safe.rename(dict(zip(frame.columns, names, strict=True))).write_csv(content, include_header=header)
+    safe = safe.rename(dict(zip(frame.columns, names, strict=True)))
+    if isinstance(out, Path):
+        with atomic_path(out) as draft, draft.open("wb") as file:
+            safe.write_csv(file, include_header=header)
+        return
     if out is None:
         sys.stdout.flush()
-        sys.stdout.buffer.write(content.getbuffer())
-    elif isinstance(out, Path):
-        write_atomically(out, content.getvalue())
-    else:
-        out.write(content.getbuffer())
+    try:
+        safe.write_csv(out or sys.stdout.buffer, include_header=header)
+    except OSError as error:
+        if "Broken pipe" in str(error):  # polars does not always keep the error's number
+            raise BrokenPipeError from None
+        raise
 
 
 def _as_text(cells: pl.Series) -> pl.Series:

@@ -11,7 +11,7 @@ import zstandard
 from leadline.errors import InvalidInput
 from leadline_ais.readers import sources
 from leadline_ais.readers.faults import Fault
-from tests.ais.readers.support import FIX, fix, frame
+from tests.ais.readers.support import FIX, fix, frame, read_paths
 
 CSV = frame(FIX).write_csv().encode()
 
@@ -89,6 +89,16 @@ def test_lines_are_limited(read, excess):
 def test_a_spreadsheet_is_named_as_one(read):
     with pytest.raises(InvalidInput, match="save the sheet as CSV"):
         read(zipped({"xl/workbook.xml": ""}))
+
+
+def test_daily_files_with_one_header_settle_the_order_of_their_dates_together(tmp_path):
+    for day in (1, 2):
+        (tmp_path / f"{day:02}.csv").write_text(f"id,time,lat,lon\na,{day}/3/2024 12:00,1,1")
+    with pytest.raises(InvalidInput, match=r"01\.csv to .*02\.csv: the date 1/3/2024"):
+        read_paths(tmp_path)
+    (tmp_path / "13.csv").write_text("id,time,lat,lon\na,13/3/2024 12:00,1,1")
+    (tmp_path / "14.csv").write_text("id,time,lon,lat\na,14/3/2024 12:00,1,2")
+    assert [(row[1].day, row[2]) for row in read_paths(tmp_path).rows] == [(1, 1), (2, 1), (13, 1), (14, 2)]
 
 
 def test_a_folder_is_read_by_name_and_says_what_it_passed_over(leadline, tmp_path):

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from leadline.errors import InvalidInput
-from leadline_ais.readers import sources
+from leadline_ais.readers import files, sources
 from leadline_ais.readers.faults import Fault
 from tests.ais.readers.support import FIX, MMSI, NOON, fix, frame, read_paths
 
@@ -25,6 +25,7 @@ SAVED = {
     "no last line end": CLEAN.strip(),
     "empty rows": CLEAN.replace("\n", "\n\n,,,,,\n  \n"),
     "title": 'Positions, March; "draft\nsep=,\n\n' + CLEAN,
+    "groups above the names": "Vessel,,Position,,Motion,\n" + CLEAN,
     "comments": f"# made today\n{CLEAN}# the end\n",
     "capitals": CLEAN.upper(),
     "spaces": CLEAN.replace(",", " , "),
@@ -46,6 +47,7 @@ SAVED = {
 @pytest.mark.parametrize("chunk_bytes", [sources.CHUNK_BYTES, 131])
 def test_a_table_as_people_save_it_gives_the_clean_result(read, monkeypatch, text, chunk_bytes):
     monkeypatch.setattr(sources, "CHUNK_BYTES", chunk_bytes)
+    monkeypatch.setattr(files, "CHUNK_BYTES", chunk_bytes // 100)
     reading = read(text)
     assert (reading.rows, reading.tally) == ([FIX, FIX], {})
 

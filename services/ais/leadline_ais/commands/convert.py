@@ -8,14 +8,18 @@ from leadline_ais.commands.inputs import Inputs, reads_positions
 @reads_positions
 def convert(inputs: Inputs) -> None:
     """Write each valid vessel position as a row of CSV. Tracks are not cleaned."""
+    from concurrent.futures import ThreadPoolExecutor
+
     import polars as pl
 
     from leadline_ais.csv_output import write_csv
     from leadline_ais.readers.columns import POSITIONS
 
-    needs_header = True
-    for positions in inputs.positions():
-        write_csv(positions, header=needs_header)
-        needs_header = False
-    if needs_header:
-        write_csv(pl.DataFrame(schema=POSITIONS))
+    # One batch is written while the next is read.
+    with ThreadPoolExecutor(max_workers=1) as writer:
+        written = None
+        for positions in inputs.positions():
+            if written:
+                written.result()
+            written = writer.submit(write_csv, positions, header=written is None)
+        (written or writer.submit(write_csv, pl.DataFrame(schema=POSITIONS))).result()

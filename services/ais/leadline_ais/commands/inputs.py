@@ -33,8 +33,8 @@ class Inputs:
 
         return Archive(self._read(replace(self.options, labelled=labelled), needs_time=True))
 
-    def batches(self) -> Iterator["Batch"]:
-        return self._read(self.options, needs_time=False)
+    def batches(self, needs_time: bool = False) -> Iterator["Batch"]:
+        return self._read(self.options, needs_time)
 
     def positions(self) -> Iterator["pl.DataFrame"]:
         return (batch.positions for batch in self.batches() if len(batch.positions))

@@ -1,72 +1,110 @@
 """The fields of AIS messages that say where a vessel is and what it is (ITU-R M.1371).
 
-pyais unpacks the bits. Its message classes would decode every field, and a payload of any length.
+pyais reads the names. Its message classes would decode every field, one message at a time, and take a
+payload of any length; so the numbers are cut from all payloads at once here.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 from pyais.bit_vector import bit_vector
 
 from leadline_ais.readers.columns import LONG_RANGE_TYPE, NON_VESSEL_TYPES
 from leadline_ais.readers.faults import Fault
-from leadline_ais.readers.rows import Rows
 
+_CHAR_BITS = 6
 _NAME_BITS = 120
-_MAX_FILL_BITS = 5
+_NUMBER_CHARS = 46  # the last number that is read ends within these
+_SIX_BITS = np.zeros(256, np.uint8)
+_SIX_BITS[[*range(ord("0"), ord("W") + 1), *range(ord("`"), ord("w") + 1)]] = range(64)
 
 
 class _Format(NamedTuple):
-    """The message's length, and the bit at which each field starts."""
+    """A message's length, and the first bit and the width of each field."""
 
     bits: int
-    sog: int = 0
-    lon: int = 0
-    name: int = 0
-    ship_type: int = 0
+    position: tuple[tuple[int, int], ...] = ()
+    """Latitude, longitude, speed and course."""
+    name: int | None = None
+    ship_type: int | None = None
 
 
-_CLASS_A = _Format(168, sog=50, lon=61)
+_CLASS_A = _Format(168, ((89, 27), (61, 28), (50, 10), (116, 12)))
+_CLASS_B = _Format(168, ((85, 27), (57, 28), (46, 10), (112, 12)))
+_TYPE_24_PART_B = 64  # beyond the types, which have six bits
 _FORMATS = {
     1: _CLASS_A,
     2: _CLASS_A,
     3: _CLASS_A,
-    5: _Format(424, name=112, ship_type=232),
-    18: _Format(168, sog=46, lon=57),
-    19: _Format(312, sog=46, lon=57, name=143, ship_type=263),
+    5: _Format(420, name=112, ship_type=232),  # many transponders leave out the last, spare bits of 424
+    18: _CLASS_B,
+    19: _Format(312, _CLASS_B.position, name=143, ship_type=263),
     24: _Format(160, name=40),
-    27: _Format(96, sog=79, lon=44),
+    _TYPE_24_PART_B: _Format(162, ship_type=40),
+    LONG_RANGE_TYPE: _Format(96, ((62, 17), (44, 18), (79, 6), (85, 9))),
 }
-_TYPE_24_PART_B = _Format(162, ship_type=40)
 
 
-def unscale(message_type: Any, lat: float, lon: float, sog: float, cog: float) -> tuple[float, ...]:
+def unscale(message_type: Any, lat: Any, lon: Any, sog: Any, cog: Any) -> tuple[Any, ...]:
     """Degrees and knots from AIS's whole numbers. Seven decimals tell all of its positions apart."""
-    if message_type == LONG_RANGE_TYPE:
-        return round(lat * 1e7 / 600) / 1e7, round(lon * 1e7 / 600) / 1e7, sog, cog
-    return round(lat * 1e7 / 600_000) / 1e7, round(lon * 1e7 / 600_000) / 1e7, sog / 10, cog / 10
+    per_degree, per_unit = (600, 1) if message_type == LONG_RANGE_TYPE else (600_000, 10)
+    lat, lon = ((angle * 1e7 / per_degree + 0.5) // 1 / 1e7 for angle in (lat, lon))
+    return lat, lon, sog / per_unit, cog / per_unit
 
 
-def read_payload(payload: bytes, time: Any, rows: Rows) -> None:
-    message_type = payload[0] - ord("0")
-    fields = _FORMATS.get(message_type)
-    if fields is None:
-        rows.reject(Fault.NOT_A_VESSEL if message_type in NON_VESSEL_TYPES else Fault.OTHER_MESSAGE)
-        return
-    bits = bit_vector(payload)
-    if message_type == 24 and bits.get(38, 2):
-        fields = _TYPE_24_PART_B
-    # Transponders get the count of fill bits wrong, so whole characters are counted.
-    if len(payload) * 6 < fields.bits - _MAX_FILL_BITS:
-        rows.reject(Fault.SHORT_PAYLOAD)
-        return
-    get, signed, lon = bits.get, bits.get_signed, fields.lon
-    position: Any = (None,) * 4
-    if message_type == LONG_RANGE_TYPE:
-        position = unscale(message_type, signed(62, 17), signed(lon, 18), get(fields.sog, 6), get(85, 9))
-    elif lon:
-        position = unscale(
-            message_type, signed(lon + 28, 27), signed(lon, 28), get(fields.sog, 10), get(lon + 55, 12)
-        )
-    name = bits.get_str(fields.name, _NAME_BITS).partition("@")[0] if fields.name else None
-    ship_type = get(fields.ship_type, 8) if fields.ship_type else None
-    rows.add(get(8, 30), time, message_type, position, name, ship_type)
+def payload_fault(payload: bytes) -> Fault | None:
+    """Why the payload cannot go to `decode_payloads`. Senders get fill bits wrong, so they are not used."""
+    if not payload:
+        return Fault.SHORT_PAYLOAD
+    message_type = payload[0] - 48
+    if message_type > LONG_RANGE_TYPE or message_type not in _FORMATS:
+        return Fault.NOT_A_VESSEL if message_type in NON_VESSEL_TYPES else Fault.OTHER_MESSAGE
+    return Fault.SHORT_PAYLOAD if len(payload) * _CHAR_BITS < _FORMATS[message_type].bits else None
+
+
+def decode_payloads(payloads: Sequence[bytes]) -> pl.DataFrame:
+    """Raw fields by role."""
+    chars = _SIX_BITS[np.array(payloads, f"S{_NUMBER_CHARS}").view(np.uint8).reshape(len(payloads), -1)]
+    message_type = chars[:, 0]
+    kinds = np.where((message_type == 24) & (_unsigned(chars, 38, 2) > 0), _TYPE_24_PART_B, message_type)
+    position = np.full((4, len(chars)), np.nan)
+    ship_type = np.full(len(chars), np.nan)
+    names = np.full(len(chars), None)
+    for kind in set(kinds.tolist()):
+        rows, fields = np.flatnonzero(kinds == kind), _FORMATS[kind]
+        own = chars[rows]
+        if fields.position:
+            lat, lon, sog, cog = fields.position
+            numbers = _signed(own, *lat), _signed(own, *lon), _unsigned(own, *sog), _unsigned(own, *cog)
+            position[:, rows] = unscale(kind, *numbers)
+        if fields.ship_type:
+            ship_type[rows] = _unsigned(own, fields.ship_type, 8)
+        if fields.name:
+            texts = (bit_vector(payloads[row]).get_str(fields.name, _NAME_BITS) for row in rows.tolist())
+            names[rows] = [text.partition("@")[0] for text in texts]
+    return pl.DataFrame(
+        {
+            "vessel_id": _unsigned(chars, 8, 30),
+            "message_type": message_type,
+            **dict(zip(("lat", "lon", "sog", "cog"), position, strict=True)),
+            "name": pl.Series(names.tolist(), dtype=pl.String),
+            "ship_type": ship_type,
+        },
+        nan_to_null=True,
+    )
+
+
+def _unsigned(chars: NDArray[np.uint8], start: int, width: int) -> NDArray[np.int64]:
+    first, stop = start // _CHAR_BITS, -(-(start + width) // _CHAR_BITS)
+    value = np.zeros(len(chars), np.int64)
+    for column in range(first, stop):
+        value = (value << _CHAR_BITS) | chars[:, column]
+    return (value >> (stop * _CHAR_BITS - start - width)) & ((1 << width) - 1)
+
+
+def _signed(chars: NDArray[np.uint8], start: int, width: int) -> NDArray[np.int64]:
+    sign = 1 << (width - 1)
+    return (_unsigned(chars, start, width) ^ sign) - sign

@@ -1,6 +1,8 @@
 """The one schema that every reader yields, and the step from a reader's raw fields to it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -66,10 +68,14 @@ class Reject(NamedTuple):
 class Batch:
     positions: pl.DataFrame
     """`POSITIONS`, in the input's order. Also `record` and `fishing`, where the raw fields had them."""
-    vessels: pl.DataFrame
-    """`VESSELS`, and any labels. Each id has a row, valid position or not, and more if its facts change."""
+    find_vessels: Callable[[], pl.DataFrame]
     rejects: list[Reject]
     """Only for raw fields with a `record`."""
+
+    @cached_property
+    def vessels(self) -> pl.DataFrame:
+        """`VESSELS` and any labels. Each id has a row, valid position or not, and more if these change."""
+        return self.find_vessels()
 
 
 class Normaliser:
@@ -125,7 +131,9 @@ class Normaliser:
         if not verdict.keep.all():
             positions = positions.filter(pl.Series(verdict.keep))
         tally.add(Fault.NO_TIME, positions["timestamp"].null_count())
-        return Batch(positions, _vessels(raw.with_columns(vessel_id=ids), distinct_ids, fault), rejects)
+        return Batch(
+            positions, lambda: _vessels(raw.with_columns(vessel_id=ids), distinct_ids, fault), rejects
+        )
 
 
 def _column(raw: pl.DataFrame, role: str) -> pl.Series:

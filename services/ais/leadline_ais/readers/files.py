@@ -4,7 +4,8 @@ import itertools
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -13,20 +14,40 @@ from leadline.errors import InvalidInput
 from leadline_ais.readers import tables
 from leadline_ais.readers.columns import Batch, Normaliser
 from leadline_ais.readers.faults import Tally
-from leadline_ais.readers.json_records import JsonReader
-from leadline_ais.readers.json_text import holds_json, json_values, starts_as_json
+from leadline_ais.readers.json_text import starts_as_json
 from leadline_ais.readers.layout import find_layout, require_complete
-from leadline_ais.readers.nmea import NmeaReader, holds_nmea
 from leadline_ais.readers.options import ReadOptions
-from leadline_ais.readers.rows import Rows
-from leadline_ais.readers.sources import UNPACKING_ERRORS, Source, Sources, text_chunks, whole_lines
+from leadline_ais.readers.sources import (
+    CHUNK_BYTES,
+    UNPACKING_ERRORS,
+    Source,
+    Sources,
+    text_chunks,
+    whole_lines,
+)
 
-_PARQUET_ROWS = 1_000_000
-_PYTHON_ROWS = 100_000
+_PARQUET_ROWS = 1 << 20
 
 
 class _Unrecognised(InvalidInput):
     """No format that we read. Folders and archives often hold such a file beside the data."""
+
+
+class _Located(InvalidInput):
+    """The message already names the file."""
+
+
+@dataclass
+class _OpenTable:
+    """Files in a row that start alike are read as one table, since an archive may hold a file a track."""
+
+    start: bytes
+    header: tables.Header
+    reader: tables.TableReader
+    normaliser: Normaliser
+    blocks: list[bytes] = field(default_factory=list)
+    size: int = 0
+    names: dict[str, None] = field(default_factory=dict)
 
 
 def read_files(
@@ -37,87 +58,115 @@ def read_files(
     passed_over: Callable[[str], None] = lambda cause: None,
 ) -> Iterator[Batch]:
     """`report` takes the share that has been read, and `passed_over` hears of each file without positions."""
-    sources = Sources(paths)
-    try:
+    sources, reader = Sources(paths), _FileReader(options, tally)
+    with _naming(lambda: sources.name):
         for source in sources:
             try:
-                for batch, share_of_file in _read_source(source, options, tally):
-                    report(sources.share_read(share_of_file))
+                for batch in reader.read(source):
+                    report(sources.share_read(reader.share_of_file))
                     yield batch
             except _Unrecognised as error:
                 if source.was_named:
                     raise
                 passed_over(f"{source.name}: {error}")
-    except InvalidInput as error:
-        raise InvalidInput(f"{sources.name}: {error}") from None
-    except (*UNPACKING_ERRORS, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InvalidInput(f"{sources.name} is damaged: {str(error).partition(chr(10))[0]}") from None
+        yield from reader.close_table()
 
 
-def _read_source(source: Source, options: ReadOptions, tally: Tally) -> Iterator[tuple[Batch, float | None]]:
-    if source.stream.peek().startswith(b"PAR1"):
-        return _read_parquet(source, options, tally)
-    return ((batch, None) for batch in _read_text(source, options, tally))
-
-
-def _read_parquet(source: Source, options: ReadOptions, tally: Tally) -> Iterator[tuple[Batch, float]]:
-    with ExitStack() as stack:
-        path = source.path
-        if path is None:
-            copy = stack.enter_context(tempfile.NamedTemporaryFile())
-            shutil.copyfileobj(source.stream, copy)
-            copy.flush()
-            path = Path(copy.name)
-        table = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
-        names = table.collect_schema().names()
-        layout = find_layout(names, options)
-        require_complete(layout, names, options)
-        normaliser = Normaliser(options, layout.habits)
-        row_count = table.select(pl.len()).collect().item()
-        fields = table.select(pl.nth(names.index(name)).alias(role) for role, name in layout.names.items())
-        for start in range(0, row_count, _PARQUET_ROWS):
-            raw = fields.slice(start, _PARQUET_ROWS).collect()
-            yield normaliser.batch(raw, tally), (start + len(raw)) / row_count
-
-
-def _read_text(source: Source, options: ReadOptions, tally: Tally) -> Iterator[Batch]:
-    chunks = text_chunks(source.stream, options.encoding)
-    head = next((chunk for chunk in chunks if not chunk.isspace()), b"")
-    header = None if starts_as_json(head) else tables.find_header(head, options)
-    if header and not header.layout.missing:
-        require_complete(header.layout, header.names, options)
-        normaliser = Normaliser(options, header.layout.habits)
-        blocks = whole_lines(itertools.chain([head[header.end :]], chunks), tally)
-        return (normaliser.batch(raw, tally) for raw in tables.read_frames(blocks, header, tally))
-    chunks = itertools.chain([head], chunks)
-    if holds_json(head):
-        return _read_json(chunks, Rows(options, tally))
-    if holds_nmea(head) or not head:
-        return _read_nmea(whole_lines(chunks, tally), Rows(options, tally))
+@contextmanager
+def _naming(name: Callable[[], str]) -> Iterator[None]:
     try:
-        if header:
-            require_complete(header.layout, header.names, options)
+        yield
+    except _Located:
+        raise
     except InvalidInput as error:
-        raise _Unrecognised(str(error)) from None
-    raise _Unrecognised(
-        "found no NMEA, no JSON and no header that names a vessel id, latitude and longitude; "
-        "name the columns with --column, or set --encoding if the text is not UTF-8"
-    )
+        raise _Located(f"{name()}: {error}") from None
+    except (*UNPACKING_ERRORS, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        cause = str(error).partition("\n")[0]
+        raise _Located(f"{name()} is damaged: {cause}") from None
 
 
-def _read_json(chunks: Iterator[bytes], rows: Rows) -> Iterator[Batch]:
-    reader, nmea = JsonReader(rows), NmeaReader(rows)
-    for label, value in json_values(chunks, rows.reject):
-        reader.read(value, label, nmea)
-        if len(rows) >= _PYTHON_ROWS:
-            yield from rows.take()
-    nmea.finish()
-    yield from rows.take()
+class _FileReader:
+    def __init__(self, options: ReadOptions, tally: Tally) -> None:
+        self.share_of_file: float | None = None
+        """Where the count of bytes that were read does not tell."""
+        self._options, self._tally = options, tally
+        self._table: _OpenTable | None = None
 
+    def read(self, source: Source) -> Iterator[Batch]:
+        self.share_of_file = None
+        if source.stream.peek().startswith(b"PAR1"):
+            yield from self.close_table()
+            yield from self._read_parquet(source)
+            return
+        chunks = text_chunks(source.stream, self._options.encoding)
+        head = next((chunk for chunk in chunks if not chunk.isspace()), b"")
+        if head and not (self._table and head.startswith(self._table.start)):
+            yield from self.close_table()
+            yield from self._open(head, chunks)
+        if head and (table := self._table):
+            for block in whole_lines(itertools.chain([head[table.header.end :]], chunks), self._tally):
+                table.blocks.append(block)
+                table.size += len(block)
+                table.names[source.name] = None
+                if table.size >= CHUNK_BYTES // 2:
+                    yield from self._read_table(table, is_last=False)
 
-def _read_nmea(blocks: Iterator[bytes], rows: Rows) -> Iterator[Batch]:
-    reader = NmeaReader(rows)
-    for block in blocks:
-        reader.read(block)
-        yield from rows.take()
-    reader.finish()
+    def close_table(self) -> Iterator[Batch]:
+        table, self._table = self._table, None
+        if table:
+            yield from self._read_table(table, is_last=True)
+
+    def _open(self, head: bytes, rest: Iterator[bytes]) -> Iterator[Batch]:
+        """Open a table, or read all of any other text."""
+        header = None if starts_as_json(head) else tables.find_header(head, self._options)
+        if header and not header.layout.missing:
+            require_complete(header.layout, header.names, self._options)
+            start = head[: header.end].removesuffix(b"\n") + b"\n"
+            normaliser = Normaliser(self._options, header.layout.habits)
+            self._table = _OpenTable(start, header, tables.TableReader(header, self._tally), normaliser)
+            return iter(())
+
+        # Imported here, as tables do without pyais, which is slow to load.
+        from leadline_ais.readers.feeds import read_feed
+
+        if batches := read_feed(head, rest, self._options, self._tally):
+            return batches
+        try:
+            if header:
+                require_complete(header.layout, header.names, self._options)
+        except InvalidInput as error:
+            raise _Unrecognised(str(error)) from None
+        raise _Unrecognised(
+            "found no NMEA, no JSON and no header that names a vessel id, latitude and longitude; "
+            "name the columns with --column, or set --encoding if the text is not UTF-8"
+        )
+
+    def _read_table(self, table: _OpenTable, is_last: bool) -> Iterator[Batch]:
+        block, names = b"".join(table.blocks), list(table.names)
+        table.blocks, table.size, table.names = [], 0, {} if is_last else {names[-1]: None}
+        with _naming(lambda: " to ".join(dict.fromkeys(names[:1] + names[-1:]))):
+            raw = table.reader.read(block, is_last)
+            if raw is not None:
+                yield table.normaliser.batch(raw, self._tally)
+
+    def _read_parquet(self, source: Source) -> Iterator[Batch]:
+        with ExitStack() as stack:
+            path = source.path
+            if path is None:
+                copy = stack.enter_context(tempfile.NamedTemporaryFile())
+                shutil.copyfileobj(source.stream, copy)
+                copy.flush()
+                path = Path(copy.name)
+            table = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
+            names = table.collect_schema().names()
+            layout = find_layout(names, self._options)
+            require_complete(layout, names, self._options)
+            normaliser = Normaliser(self._options, layout.habits)
+            row_count = table.select(pl.len()).collect().item()
+            fields = table.select(
+                pl.nth(names.index(name)).alias(role) for role, name in layout.names.items()
+            )
+            for start in range(0, row_count, _PARQUET_ROWS):
+                raw = fields.slice(start, _PARQUET_ROWS).collect()
+                self.share_of_file = (start + len(raw)) / row_count
+                yield normaliser.batch(raw, self._tally)

@@ -94,7 +94,7 @@ class JsonReader:
             self._read_aisstream(value)
         elif value.get("class") in _GPSD_CLASSES:
             self._rows.reject(Fault.OTHER_MESSAGE)  # gpsd's reports of its own receiver
-        elif isinstance(value.get("properties"), dict):
+        elif isinstance(value.get("properties"), dict) and "geometry" in value:
             self._read_any(_flat_feature(value), outer_id, nmea, depth - 1)
         else:
             self._read_object(value, outer_id, nmea, depth)
@@ -141,18 +141,18 @@ class JsonReader:
         else:
             # Beside other messages, the place in MetaData is only the last one known.
             place = meta if message_type in POSITION_TYPES else {}
-            lat, lon = (
-                body.get("Latitude", place.get("latitude")),
-                body.get("Longitude", place.get("longitude")),
-            )
-            self._rows.add(
-                body.get("UserID") or meta.get("MMSI"),
-                meta.get("time_utc"),
-                message_type,
-                (lat, lon, body.get("Sog"), body.get("Cog")),
-                body.get("Name") or _object(body.get("ReportA")).get("Name") or meta.get("ShipName"),
-                body.get("Type") or _object(body.get("ReportB")).get("ShipType"),
-            )
+            fields = {
+                "vessel_id": body.get("UserID") or meta.get("MMSI"),
+                "timestamp": meta.get("time_utc"),
+                "message_type": message_type,
+                "lat": body.get("Latitude", place.get("latitude")),
+                "lon": body.get("Longitude", place.get("longitude")),
+                "sog": body.get("Sog"),
+                "cog": body.get("Cog"),
+                "name": body.get("Name") or _object(body.get("ReportA")).get("Name") or meta.get("ShipName"),
+                "ship_type": body.get("Type") or _object(body.get("ReportB")).get("ShipType"),
+            }
+            self._rows.add(Habits(), fields)
 
 
 def _object(value: Any) -> dict[str, Any]:
@@ -184,7 +184,9 @@ def _sentences(record: dict[str, Any]) -> bytes:
 def _scale(record: dict[str, Any], names: dict[str, str]) -> None:
     keys = [names.get(role, "") for role in ("lat", "lon", "sog", "cog")]
     # Out of any range when absent or not a number, and so small that no arithmetic overflows.
-    raw = [cell if type(cell := record.get(key)) in (int, float) and abs(cell) < 1e9 else 1e9 for key in keys]
+    raw = [
+        cell if isinstance(cell, int | float) and abs(cell) < 1e9 else 1e9 for cell in map(record.get, keys)
+    ]
     for key, value in zip(keys, unscale(record.get("type"), *raw), strict=True):
         if record.get(key) is not None:
             record[key] = value

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 ALIASES = {
     "vessel_id": "vesselid mmsi ssvid 渔船id userid sourcemmsi mmsinumber mmsino vesselmmsi shipmmsi shipid "
-    "boatid veref cfr trackid id vessel",
+    "boatid veref cfr trackid vessel boat id",
     # Receivers' own names come first: beside them, `timestamp` is often just the second of the minute.
     "timestamp": "timestampexternal tagblocktimestamp toa rxuxtime rxtime msgtime basedatetime timeutc "
     "datetimeutc timestamputc dtposutc positiontimestamp positiontime datetime timestamp "

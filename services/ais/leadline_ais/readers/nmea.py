@@ -3,11 +3,9 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any
 
-from pyais.util import checksum
-
-from leadline_ais.readers.ais_messages import read_payload
 from leadline_ais.readers.faults import Fault
 from leadline_ais.readers.rows import Rows
 
@@ -16,6 +14,7 @@ MAX_AGE = 500
 """Lines, or records on a stream, for which a fragment or a time waits. This also bounds how many can."""
 MAX_FRAGMENT_GAP_S = 60
 
+_LOW_512_BITS = (1 << 512) - 1
 _COMMENT = ord("#")
 _ANY_AIS = re.compile(rb"[!$][A-Z0-9-]{2}VD[MO],")
 _AIS = re.compile(
@@ -35,15 +34,23 @@ def holds_nmea(text: bytes) -> bool:
     return _ANY_AIS.search(text) is not None
 
 
-class _Context(NamedTuple):
-    """What surrounds a sentence."""
+@dataclass(slots=True)
+class _Context:
+    """What surrounds a sentence. Most need only the time, so `tags` are parsed when asked for."""
 
     time: Any = None
-    station: bytes | None = None
-    group: bytes | None = None
+    tags: bytes = b""
+
+    @property
+    def station(self) -> bytes | None:
+        return (match := _TAG_STATION.search(self.tags)) and match[1]
+
+    @property
+    def group(self) -> bytes | None:
+        return (match := _TAG_GROUP.search(self.tags)) and match[1]
 
     def over(self, other: "_Context") -> "_Context":
-        return _Context(self.time or other.time, self.station or other.station, self.group or other.group)
+        return _Context(self.time or other.time, (self.tags + other.tags)[:MAX_LINE_BYTES])
 
 
 _NO_CONTEXT = _Context()
@@ -66,7 +73,6 @@ class NmeaReader:
         self._waiting, self._waiting_since = _NO_CONTEXT, 0
         self._partials: dict[tuple[bytes, ...], list[_Partial]] = {}
         self._swept = 0
-        self._last_tags: tuple[bytes, _Context | None] = (b"", _NO_CONTEXT)
 
     def read(self, text: bytes, time: Any = None) -> None:
         """`time` is for sentences that have none."""
@@ -91,9 +97,9 @@ class NmeaReader:
             return b""
         start, end = match.span()
         body, count, number, sequence, channel, payload, stated = match.groups()
-        context = self._before(line[:start]) if start else _NO_CONTEXT
+        context = _before(line[:start]) if start else _NO_CONTEXT
         rest = line[end:]
-        if context is None or checksum(body) != int(stated, 16):
+        if context is None or _checksum(body) != int(stated, 16):
             self._waiting = _NO_CONTEXT
             self._rows.reject(Fault.BAD_CHECKSUM)
             return rest if holds_nmea(rest) else b""
@@ -105,27 +111,19 @@ class NmeaReader:
             context = context.over(outer)
         if count != b"1":
             self._assemble((body[:5], count, sequence, channel), int(number), payload, context)
-        elif payload:
-            read_payload(payload, context.time, self._rows)
         else:
-            self._rows.reject(Fault.SHORT_PAYLOAD)
+            self._rows.add_payload(payload, context.time)
         return rest
-
-    def _before(self, prefix: bytes) -> _Context | None:
-        """Tag blocks, merged, or a logger's time. None if a tag block's checksum is bad."""
-        if prefix != self._last_tags[0]:
-            self._last_tags = prefix, _read_prefix(prefix)
-        return self._last_tags[1]
 
     def _read_other(self, line: bytes) -> None:
         if not line or line.startswith(b"#"):
             return
         sentence = _OTHER_SENTENCE.search(line)
-        context = self._before(line[: sentence.start()] if sentence else line)
+        context = _before(line[: sentence.start()] if sentence else line)
         waiting, self._waiting = self._waiting, _NO_CONTEXT
         if holds_nmea(line):
             self._rows.reject(Fault.BAD_SENTENCE)
-        elif context is None or (sentence and sentence[2] and checksum(sentence[1]) != int(sentence[2], 16)):
+        elif context is None or (sentence and sentence[2] and _checksum(sentence[1]) != int(sentence[2], 16)):
             self._rows.reject(Fault.BAD_CHECKSUM)
         elif sentence and sentence[1].startswith(b"PGHP,1,"):
             self._wait(self._gatehouse(sentence[1]).over(context))
@@ -148,7 +146,7 @@ class NmeaReader:
         except (ValueError, OverflowError):
             self._rows.reject(Fault.BAD_TIME)
             return _NO_CONTEXT
-        return _Context(time.timestamp(), b",".join(cells[9:12]))
+        return _Context(time.timestamp(), b",s:" + b"/".join(cells[9:12]))
 
     def _wait(self, context: _Context) -> None:
         """Keep a line's time for the sentence that follows."""
@@ -156,7 +154,7 @@ class NmeaReader:
 
     def _with_waiting(self, context: _Context) -> _Context:
         waiting, self._waiting = self._waiting, _NO_CONTEXT
-        is_other_group = waiting.group and context.group and waiting.group != context.group
+        is_other_group = context.tags and context.group and waiting.group not in (None, context.group)
         return (
             context if is_other_group or self.clock - self._waiting_since > MAX_AGE else context.over(waiting)
         )
@@ -182,8 +180,9 @@ class NmeaReader:
             partial.payloads.append(payload)
         else:
             partials.remove(partial)
-            if whole := b"".join([*partial.payloads, payload]):
-                read_payload(whole, partial.context.time or context.time, self._rows)
+            self._rows.add_payload(
+                b"".join([*partial.payloads, payload]), partial.context.time or context.time
+            )
 
     def _expire(self, clock: int) -> None:
         self._swept = self.clock
@@ -194,24 +193,38 @@ class NmeaReader:
                 del self._partials[key]
 
 
-def _read_prefix(prefix: bytes) -> _Context | None:
+def _checksum(text: bytes) -> int:
+    """The XOR of all bytes. Folding them as one number is twice as fast as a loop."""
+    bits = int.from_bytes(text)
+    while bits >> 512:
+        bits = (bits >> 512) ^ (bits & _LOW_512_BITS)
+    bits ^= bits >> 256
+    bits ^= bits >> 128
+    bits = (bits ^ (bits >> 64)) & 0xFFFF_FFFF_FFFF_FFFF
+    bits ^= bits >> 32
+    bits ^= bits >> 16
+    return (bits ^ (bits >> 8)) & 0xFF
+
+
+@lru_cache(maxsize=256)
+def _before(prefix: bytes) -> _Context | None:
+    """Tag blocks, merged, or a logger's time. None if a tag block's checksum is bad."""
     logged, *blocks = prefix.split(b"\\")
     tags = b""
     for block in blocks:
-        fields, star, stated = block.partition(b"*")
-        if star and stated.strip().upper().zfill(2) != b"%02X" % checksum(fields):
-            return None
-        if fields:
+        if block:
+            fields, star, stated = block.partition(b"*")
+            if star and stated.strip().upper().zfill(2) != b"%02X" % _checksum(fields):
+                return None
             tags += b"," + fields
-    time, station, group = _TAG_TIME.search(tags), _TAG_STATION.search(tags), _TAG_GROUP.search(tags)
-    time = time or (_LOGGED_TIME.search(logged) if logged else None)
-    return _Context(time and _time(time[1]), station and station[1], group and group[1])
+    time = _TAG_TIME.search(tags) or (_LOGGED_TIME.search(logged) if logged else None)
+    return _Context(time and _time(time[1]), tags)
 
 
 def _after(rest: bytes) -> _Context:
     """The US Coast Guard's fields after the checksum end in the time. Other loggers add only that."""
     times, station = _LOGGED_TIME.findall(rest), _TRAILING_STATION.search(rest)
-    return _Context(_time(times[-1]) if times else None, station and station[1])
+    return _Context(_time(times[-1]) if times else None, b",s:" + station[1] if station else b"")
 
 
 def _time(text: bytes) -> float | str:

@@ -97,14 +97,14 @@ class RecordDecoder:
 
     def _read_table(self, text: bytes, header: tables.Header) -> None:
         rows, lines = self._rows, text.split(b"\n")
-        places = [header.places.get(role) for role in rows.roles]
         for number in range(len(lines)):
             cells = tables.take_row(lines, number, header)
             if isinstance(cells, Fault):
                 rows.reject(cells)
             elif cells:
-                row = (None if place is None else cells[place] or None for place in places)
-                rows.by_habits[header.layout.habits].append((*row, rows.record))
+                rows.add(
+                    header.layout.habits, {role: cells[at] or None for role, at in header.places.items()}
+                )
 
     def _finish(self, record_times_ms: pl.Series) -> Decoded:
         batches = list(self._rows.take(record_times_ms))

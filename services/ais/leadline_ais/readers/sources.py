@@ -46,7 +46,7 @@ _TAR_MAGIC = slice(257, 262)
 @dataclass(frozen=True)
 class Source:
     name: str
-    stream: io.BufferedReader
+    stream: "io.BufferedReader[Any]"
     was_named: bool
     """The user named this very file, rather than a folder or an archive that holds it."""
     path: Path | None = None

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,7 +36,7 @@ class Header:
 
 
 def find_header(head: bytes, options: ReadOptions) -> Header | None:
-    """The first line that names all that a position needs, or else the line that comes closest."""
+    """The first line that names an id, a latitude and a longitude, or else the line that comes closest."""
     best, end = None, 0
     lines = head[:_HEAD_BYTES].split(b"\n")[:MAX_TITLE_LINES]
     for line, following in zip(lines, [*lines[1:], b""], strict=True):
@@ -48,23 +48,11 @@ def find_header(head: bytes, options: ReadOptions) -> Header | None:
             if len(names) < 2 or b"\0" in line:
                 continue
             header = Header(names, separator, find_layout(names, options), end, len(names))
-            if not header.layout.missing:
+            if {"vessel_id", "lat", "lon"} <= header.layout.names.keys():
                 return _fitted(header, _cells(following, separator) or [], len(following) + 1, options)
-            if best is None or len(header.layout.names) > len(best.layout.names):
+            if best is None or _fullness(header) > _fullness(best):
                 best = header
     return best if best and len(best.layout.names) > 1 else None
-
-
-def read_frames(blocks: Iterable[bytes], header: Header, tally: Tally) -> Iterator[pl.DataFrame]:
-    """Raw fields by role, from blocks of whole lines that follow the header."""
-    table = _Table(header, tally)
-    held = b""
-    for block in blocks:
-        block = held + block
-        cut = _start_of_open_row(block)
-        block, held = block[:cut], block[cut:]
-        yield from table.read(block)
-    yield from table.read(held)
 
 
 def take_row(lines: list[bytes], number: int, header: Header) -> list[str] | Fault | None:
@@ -76,7 +64,7 @@ def take_row(lines: list[bytes], number: int, header: Header) -> list[str] | Fau
     return _fit(cells, header) or (Fault.RAGGED_ROW if len(cells) > 1 else Fault.UNREADABLE)
 
 
-class _Table:
+class TableReader:
     """polars is fast but trusts its input: it pads a short row, and one stray quote swallows many.
 
     So the separators and quotes of each line are checked first, and the few odd lines are mended.
@@ -88,20 +76,25 @@ class _Table:
         self._all_but_syntax = bytes(set(range(256)) - set(b'"\n' + self._separator))
         self._sound_syntax = self._separator * (header.width - 1)
         self._has_plain_numbers = True
+        self._held = b""
 
-    def read(self, block: bytes) -> Iterator[pl.DataFrame]:
+    def read(self, block: bytes, is_last: bool) -> pl.DataFrame | None:
+        """Raw fields by role, from the next whole lines after the header."""
+        block = self._held + block
+        cut = len(block) if is_last else _start_of_open_row(block)
+        block, self._held = block[:cut], block[cut:]
         syntax = block.translate(None, self._all_but_syntax).replace(b'""', b"")
         sound_line = self._sound_syntax + b"\n"
         if syntax != sound_line * (len(syntax) // len(sound_line)):
             odd = [number for number, line in enumerate(syntax.split(b"\n")) if line != self._sound_syntax]
             block = self._mended(block, odd)
         if not block:
-            return
+            return None
         try:
             raw = self._parse(block)
         except pl.exceptions.ComputeError:  # text after a closing quote
             raw = self._parse(self._mended(block, range(block.count(b"\n"))))
-        yield raw.filter(pl.any_horizontal(pl.all().is_not_null())) if raw["vessel_id"].has_nulls() else raw
+        return raw.filter(pl.any_horizontal(pl.all().is_not_null())) if raw["vessel_id"].has_nulls() else raw
 
     def _parse(self, block: bytes) -> pl.DataFrame:
         if self._has_plain_numbers:
@@ -169,6 +162,10 @@ def _fit(cells: list[str], header: Header) -> list[str] | None:
         else:
             cells = [] if "".join(cells[width:]).strip() else cells[:width]
     return cells + [""] * (width - len(cells)) if cells else None
+
+
+def _fullness(header: Header) -> tuple[bool, int]:
+    return not header.layout.missing, len(header.layout.names)
 
 
 def _cells(line: bytes, separator: str) -> list[str] | None:

@@ -135,9 +135,9 @@ class TimeReader:
         words = words.gather(rows).str.normalize("NFKC").str.to_lowercase()
         spelled = pl.repeat(None, len(words), dtype=pl.Int64, eager=True)
         for pattern in (_DATES[0], _EITHER_ORDER, *_DATES[1:], _YEARLESS):
-            parts = _parts(words, pattern)
-            if parts["year"].count() == 0:
+            if not words.str.contains(_ascii(pattern + _CLOCK)).any():
                 continue
+            parts = _parts(words, pattern)
             # Some programs leave out 00:00:00, but a column without any time of day is not a track's.
             if parts["hour"].count() == 0 and (is_whole_column or self._judges_alone):
                 continue
@@ -209,7 +209,11 @@ class TimeReader:
 
 
 def _parts(words: pl.Series, date_pattern: str) -> pl.DataFrame:
-    return words.str.extract_groups((date_pattern + _CLOCK).replace(r"\d", "[0-9]")).struct.unnest()
+    return words.str.extract_groups(_ascii(date_pattern + _CLOCK)).struct.unnest()
+
+
+def _ascii(pattern: str) -> str:
+    return pattern.replace(r"\d", "[0-9]")
 
 
 def _in_order(parts: pl.DataFrame, day_first: bool | None) -> pl.DataFrame:
