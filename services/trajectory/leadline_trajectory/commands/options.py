@@ -1,0 +1,147 @@
+"""What `plan` and `guide` share: the options that describe a set, and the service that they call."""
+
+import functools
+import inspect
+import math
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from leadline.errors import InvalidInput, require_range
+from leadline.units import KNOT_M_S
+from leadline_trajectory.core.recipes import Method
+
+if TYPE_CHECKING:
+    from leadline.client import TrajectoryClient
+    from leadline.v1 import gear_pb2
+    from leadline.v1 import trajectory_pb2 as pb
+
+PolicyOption = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Steer with this policy, from `train`.")
+]
+TargetOption = Annotated[
+    int | None, typer.Option(help="The school's TTM or TLL number, if there are several.")
+]
+
+_LONGEST_GEAR_FILE = 100_000
+
+
+def number(help_text: str) -> Any:
+    return typer.Option(metavar="N", help=help_text)
+
+
+def _conditions(
+    depth_m: Annotated[float | None, number("The school's depth; by default 70.")] = None,
+    radius_m: Annotated[float | None, number("The school's radius; by default 50.")] = None,
+    species: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Such as skipjack or yellowfin.")
+    ] = None,
+    body_length_m: Annotated[float | None, number("The fish's length; by default 1.")] = None,
+    escape_speed_m_s: Annotated[float | None, number("The school's speed in flight; by default 4.")] = None,
+    course_uncertainty_deg: Annotated[float | None, number("Of the school; by default 10.")] = None,
+    speed_uncertainty_percent: Annotated[float | None, number("Of the school; by default 15.")] = None,
+    shooting_speed_kn: Annotated[float | None, number("The vessel's speed, 6 to 14; by default 10.")] = None,
+    turning_radius_m: Annotated[float | None, number("At full helm, 60 to 150; by default 80.")] = None,
+    yaw_lag_s: Annotated[float | None, number("Nomoto's T, 4 to 15; by default 8.")] = None,
+    hauling_speed_m_s: Annotated[float | None, number("Of the towline; by default 2.")] = None,
+    gear: Annotated[str, typer.Option(metavar="NAME|FILE", help="A preset net, or a gear file.")] = "paper",
+    current: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[DEPTH_M:]KN@DEG", help="Where the water goes, such as 1.2@90. Repeat it for shear."
+        ),
+    ] = None,
+) -> "pb.PlanSetRequest":
+    from leadline.v1 import trajectory_pb2 as pb
+
+    if sum(value is not None for value in (species, body_length_m, escape_speed_m_s)) > 1:
+        raise InvalidInput("give only one of --species, --body-length-m and --escape-speed-m-s")
+    return pb.PlanSetRequest(
+        school=pb.School(
+            depth_m=depth_m,
+            radius_m=radius_m,
+            species=species,
+            body_length_m=body_length_m,
+            escape_speed_m_s=escape_speed_m_s,
+            course_uncertainty_deg=course_uncertainty_deg,
+            speed_uncertainty_percent=speed_uncertainty_percent,
+        ),
+        vessel=pb.Seiner(
+            shooting_speed_kn=shooting_speed_kn,
+            turning_radius_m=turning_radius_m,
+            yaw_lag_s=yaw_lag_s,
+            hauling_speed_m_s=hauling_speed_m_s,
+        ),
+        gear=gear_choice(gear),
+        current=current_profile(current or []),
+    )
+
+
+def takes_conditions(command: Callable[..., None]) -> Callable[..., None]:
+    """Turns a command's first parameter, a `PlanSetRequest`, into the options of `_conditions`."""
+    shared = inspect.signature(_conditions).parameters
+    _, *own = inspect.signature(command).parameters.values()
+
+    @functools.wraps(command, assigned=("__name__", "__doc__"))
+    def run(**values: Any) -> None:
+        command(_conditions(**{name: values.pop(name) for name in shared}), **values)
+
+    parameters = [*own, *shared.values()]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+@contextmanager
+def trajectory_client(
+    server: str | None, policy: Path | None, method: Method
+) -> Iterator["TrajectoryClient"]:
+    """A client of `server`, or of a trajectory service and a gear service inside this process."""
+    from leadline.client import TrajectoryClient
+
+    if server is not None and policy is not None:
+        raise InvalidInput("--policy cannot go with --server, which steers with its own")
+    with ExitStack() as stack:
+        if server is None:
+            from leadline.serving import embedded
+            from leadline_trajectory.policies import read_policy
+
+            if policy is not None and (trained_for := read_policy(policy).policy.method) is not method:
+                raise InvalidInput(f"the policy {policy} is for the {trained_for} method, not for {method}")
+            overrides = {} if policy is None else {"policy_dir": policy}
+            gear_address = stack.enter_context(embedded("gear"))
+            server = stack.enter_context(embedded("trajectory", gear_address=gear_address, **overrides))
+        yield stack.enter_context(TrajectoryClient(server, timeout_s=300))
+
+
+def gear_choice(gear: str) -> "gear_pb2.GearChoice":
+    from leadline.v1.gear_pb2 import GearChoice
+
+    if gear.isidentifier() and not Path(gear).is_file():
+        return GearChoice(preset=gear)
+    with Path(gear).open(encoding="utf-8-sig", errors="replace") as file:
+        return GearChoice(file_text=file.read(_LONGEST_GEAR_FILE + 1))
+
+
+def current_profile(layers: list[str]) -> "gear_pb2.CurrentProfile":
+    from leadline.v1.gear_pb2 import CurrentProfile
+
+    profile = CurrentProfile()
+    for layer in layers:
+        depth, _, flow = layer.rpartition(":")
+        try:
+            depth_m, speed_kn, set_deg = map(float, [depth or "0", *flow.split("@")])
+        except ValueError:
+            raise InvalidInput(
+                f"--current is {layer!r}; write it as 1.2@90, or as 100:0.4@45 for a depth"
+            ) from None
+        speed_m_s = require_range("--current's speed", speed_kn, 0, 5) * KNOT_M_S
+        set_rad = math.radians(require_range("--current's direction", set_deg, 0, 360))
+        profile.layers.add(
+            depth_m=depth_m, east_m_s=speed_m_s * math.sin(set_rad), north_m_s=speed_m_s * math.cos(set_rad)
+        )
+    profile.layers.sort(key=lambda layer: layer.depth_m)
+    return profile

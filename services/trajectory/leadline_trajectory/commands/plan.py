@@ -1,0 +1,127 @@
+"""`leadline trajectory plan`."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from leadline.errors import InvalidInput
+from leadline.terminal import ServerOption, note, to_json
+from leadline_trajectory.commands.options import (
+    PolicyOption,
+    TargetOption,
+    number,
+    takes_conditions,
+    trajectory_client,
+)
+from leadline_trajectory.core.recipes import Method
+
+if TYPE_CHECKING:
+    from leadline.v1 import trajectory_pb2 as pb
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    GEOJSON = "geojson"
+    GPX = "gpx"
+    RTZ = "rtz"
+    NMEA = "nmea"
+
+
+@takes_conditions
+def plan(
+    request: "pb.PlanSetRequest",
+    lat: Annotated[float | None, number("The school's latitude.")] = None,
+    lon: Annotated[float | None, number("The school's longitude.")] = None,
+    speed_kn: Annotated[float | None, number("The school's speed over ground.")] = None,
+    course_deg: Annotated[float | None, number("The school's course over ground.")] = None,
+    vessel_lat: Annotated[float | None, number("With the next two, adds the approach.")] = None,
+    vessel_lon: Annotated[float | None, number("The vessel's longitude.")] = None,
+    vessel_heading_deg: Annotated[float | None, number("The vessel's heading.")] = None,
+    fixes: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Take the school and the vessel from the end of an NMEA log."),
+    ] = None,
+    target: TargetOption = None,
+    method: Annotated[
+        Method, typer.Option(case_sensitive=False, help="How the set is shaped.")
+    ] = Method.OPTIMAL,
+    eccentricity: Annotated[
+        float | None, number("Of the paper's ellipse, 0.4 to 0.9; by default the best.")
+    ] = None,
+    case: Annotated[int | None, typer.Option(metavar="1|2", min=1, max=2, help="The paper's case.")] = None,
+    check: Annotated[bool, typer.Option("--check", help="Check the plan by a full 3-D simulation.")] = False,
+    output: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="What to print.")
+    ] = Format.TEXT,
+    report: Annotated[
+        Path | None, typer.Option(metavar="F.html", help="Write a page that plays the set.")
+    ] = None,
+    policy: PolicyOption = None,
+    server: ServerOption = None,
+) -> None:
+    """Plan a set around a school, and print the track that the policy sailed."""
+    from leadline.v1 import trajectory_pb2 as pb
+
+    school, vessel = (lat, lon, speed_kn, course_deg), (vessel_lat, vessel_lon, vessel_heading_deg)
+    if fixes is not None:
+        if any(value is not None for value in school + vessel):
+            raise InvalidInput("--fixes gives the school and the vessel; leave out --lat and the like")
+        _read_last_fixes(request, fixes, target)
+    elif None in school:
+        raise InvalidInput("give the school's --lat, --lon, --speed-kn and --course-deg, or --fixes")
+    elif None in vessel and any(value is not None for value in vessel):
+        raise InvalidInput("give --vessel-lat, --vessel-lon and --vessel-heading-deg together")
+    else:
+        request.school.MergeFrom(pb.School(lat=lat, lon=lon, speed_kn=speed_kn, course_deg=course_deg))
+        if None not in vessel:
+            request.vessel.pose.CopyFrom(
+                pb.SeinerPose(lat=vessel_lat, lon=vessel_lon, heading_deg=vessel_heading_deg)
+            )
+    request.MergeFrom(
+        pb.PlanSetRequest(
+            method=f"SET_METHOD_{method.name}",
+            eccentricity=eccentricity,
+            paper_case=case,
+            check_by_simulation=check,
+        )
+    )
+    with trajectory_client(server, policy, method) as client:
+        planned = client.plan_set(request)
+    if report is not None:
+        from leadline.report import write_report
+        from leadline_trajectory.report import plan_section
+
+        write_report(report, "Leadline: a planned set", [plan_section(planned)])
+    _print(planned, output)
+
+
+def _read_last_fixes(request: "pb.PlanSetRequest", source: str, target: int | None) -> None:
+    from leadline_trajectory.fixes import fill_from_last_fixes
+    from leadline_trajectory.formats.bridge import BridgeReader
+    from leadline_trajectory.formats.lines import open_lines
+
+    if "://" in source:
+        raise InvalidInput("--fixes takes a log; `leadline trajectory guide` follows a socket")
+    reader = BridgeReader(target)
+    with open_lines(source) as lines:
+        fill_from_last_fixes(request, reader.requests(lines))
+    note(reader.summary())
+
+
+def _print(planned: "pb.PlanSetResponse", output: Format) -> None:
+    from leadline_trajectory.formats import text
+
+    if output is Format.TEXT:
+        print(text.plan_text(planned))
+    elif output is Format.JSON:
+        print(to_json(planned))
+    else:
+        from leadline_trajectory.formats.routes import WRITERS
+
+        # A plotter shows a route whatever its verdict.
+        note(text.headline(planned))
+        sys.stdout.write(WRITERS[output](planned))

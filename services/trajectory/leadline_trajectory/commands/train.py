@@ -1,0 +1,77 @@
+"""`leadline trajectory train`: here into a folder, or on a running service."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leadline.errors import FailedPrecondition, InvalidInput, require_range
+from leadline.terminal import ServerOption, note, progress
+from leadline_trajectory.core.recipes import EPISODES_RANGE, RECIPES, SEED_RANGE, Method
+
+
+def train(
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Folder for the policy.")] = None,
+    method: Annotated[
+        Method, typer.Option(case_sensitive=False, help="The task and its hyperparameters.")
+    ] = Method.OPTIMAL,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same policy.")] = 0,
+    episodes: Annotated[int | None, typer.Option(help="By default 6,000, or the paper's 10,000.")] = None,
+    server: ServerOption = None,
+) -> None:
+    """Train a Double DQN to steer. A policy that fails its evaluation is not kept."""
+    if (out is None) == (server is None):
+        raise InvalidInput(
+            "give either --out, to train here, or --server, which keeps and serves the policy itself"
+        )
+    episodes = RECIPES[method].episodes if episodes is None else episodes
+    require_range("--episodes", episodes, *EPISODES_RANGE)
+    require_range("--seed", seed, *SEED_RANGE)
+    if out is not None:
+        _train_here(method, seed, episodes, out)
+    else:
+        _train_on_server(method, seed, episodes, server)
+
+
+def _train_here(method: Method, seed: int, episodes: int, out: Path) -> None:
+    from leadline.bundles import require_writable
+    from leadline_trajectory.core import training
+    from leadline_trajectory.policies import KIND, write_policy
+
+    require_writable(out, KIND)
+    with progress("Training") as report:
+        run = training.train(
+            method,
+            seed,
+            episodes,
+            lambda point: report(
+                min(point.episodes / episodes, 1), _status(point.episodes, point.closed_share)
+            ),
+        )
+    write_policy(run, out)
+    print(f"{out}: {run.policy.evaluation}, after {run.curve[-1].cpu_s:.0f} s of CPU")
+
+
+def _train_on_server(method: Method, seed: int, episodes: int, server: str | None) -> None:
+    from leadline.client import TrajectoryClient
+    from leadline.v1 import trajectory_pb2 as pb
+
+    with TrajectoryClient(server) as client, progress("Training") as report:
+        request = pb.TrainPolicyRequest(method=f"SET_METHOD_{method.name}", seed=seed, episodes=episodes)
+        job = client.train_policy(request)
+        note(f"Training {job.id} is queued on {server}")
+        try:
+            for update in client.watch_training(job.id):
+                job = update
+                if job.curve:
+                    report(job.progress, _status(job.curve[-1].episodes, job.curve[-1].closed_share))
+        except (KeyboardInterrupt, SystemExit):
+            client.cancel_training(job.id)
+            raise
+    if job.state != pb.TRAINING_STATE_SUCCEEDED:
+        raise FailedPrecondition(f"training {job.id} made no policy: {job.failure or 'it was cancelled'}")
+    print(f"{job.id} now serves: {job.evaluation.closed_share:.1%} of {job.evaluation.cases:,} sets closed")
+
+
+def _status(episodes: int, closed_share: float) -> str:
+    return f"{episodes:,} episodes, {closed_share:.0%} of sets close"

@@ -1,0 +1,190 @@
+"""Both tasks as gymnasium environments. A fleet steps all its ships in one kernel."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from leadline.jit import kernel
+from leadline_trajectory.core import paper, steering
+from leadline_trajectory.core.cases import random_cases
+from leadline_trajectory.core.network import Floats32
+from leadline_trajectory.core.plane import Floats, direction
+from leadline_trajectory.core.ship import Path, Pose, Vessel, move
+
+Flags = NDArray[np.bool_]
+Actions = NDArray[np.int64]
+
+_TRAINING_CASES = 600
+_EPISODE_STEPS = 120
+_SHIP = np.dtype(
+    [
+        ("case", np.int64),
+        ("nearest", np.int64),
+        ("steps", np.int64),
+        ("position", np.complex128),
+        ("heading_rad", np.float64),
+        ("curvature_per_m", np.float64),
+    ],
+    align=True,
+)
+
+
+class Fleet(VectorEnv[Floats32, Actions, Any]):
+    """A ship whose episode has ended spends its next step on starting a new one."""
+
+    def __init__(self, ships: int, observations: int) -> None:
+        self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
+        self.num_envs = ships
+        self.single_observation_space = Box(-20, 20, (observations,), np.float32)
+        self.single_action_space = Discrete(len(steering.HELMS))
+        self.observation_space = batch_space(self.single_observation_space, ships)
+        self.action_space = batch_space(self.single_action_space, ships)
+        self._shape = (ships, observations)
+        self._ended = np.ones(ships, np.bool_)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats32, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._ended[:] = True
+        return self.step(np.zeros(self.num_envs, np.int64))[0], {}
+
+    def step(self, actions: Actions) -> tuple[Floats32, Floats, Flags, Flags, dict[str, Any]]:
+        observations, rewards = np.empty(self._shape, np.float32), np.zeros(self.num_envs)
+        terminated, truncated = np.zeros((2, self.num_envs), np.bool_)
+        self._advance(actions, observations, rewards, terminated, truncated)
+        self._ended = terminated | truncated
+        return observations, rewards, terminated, truncated, {}
+
+    def _advance(
+        self, actions: Actions, observations: Floats32, rewards: Floats, terminated: Flags, truncated: Flags
+    ) -> None:
+        raise NotImplementedError
+
+
+class PaperFleet(Fleet):
+    """Each episode is one set, round an ellipse of any eccentricity from 0.4 to 0.9."""
+
+    def __init__(self, ships: int) -> None:
+        super().__init__(ships, paper.OBSERVATIONS)
+        self._voyages = np.zeros(ships, paper.VOYAGE)
+
+    def _advance(
+        self, actions: Actions, observations: Floats32, rewards: Floats, terminated: Flags, truncated: Flags
+    ) -> None:
+        for ship in np.flatnonzero(self._ended):
+            # Clipping a wider draw gives the two ends of the range their share of episodes.
+            eccentricity = np.clip(self.np_random.uniform(0.37, 0.93), 0.4, 0.9)
+            self._voyages[ship] = paper.start_voyage(eccentricity)[0]
+        _advance_voyages(self._voyages, self._ended, actions, observations, rewards, terminated)
+
+
+class SteeringFleet(Fleet):
+    """Each episode is two minutes of a random loop, begun off the path and seen through noisy sensors."""
+
+    def __init__(self, ships: int) -> None:
+        super().__init__(ships, steering.OBSERVATIONS)
+        self._ships = np.zeros(ships, _SHIP)
+        self._cases: tuple[Floats, Path] | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats32, dict[str, Any]]:
+        if seed is not None or self._cases is None:
+            vessels, paths = zip(*random_cases(np.random.default_rng(seed), _TRAINING_CASES), strict=True)
+            self._cases = np.array(vessels), np.stack(paths)
+        return super().reset(seed=seed)
+
+    def _advance(
+        self, actions: Actions, observations: Floats32, rewards: Floats, terminated: Flags, truncated: Flags
+    ) -> None:
+        if self._cases is None:
+            raise gymnasium.error.ResetNeeded
+        vessels, paths = self._cases
+        for index in np.flatnonzero(self._ended):
+            self._launch(index, vessels, paths)
+        errors = self.np_random.standard_normal((self.num_envs, 4)) * steering.SENSOR_NOISE
+        _advance_ships(
+            vessels, paths, self._ships, self._ended, actions, errors, observations, rewards, truncated
+        )
+
+    def _launch(self, index: np.intp, vessels: Floats, paths: Path) -> None:
+        rng = self.np_random
+        case, nearest = rng.integers(len(vessels)), rng.integers(paths.shape[1] * 7 // 8)
+        point = paths[case, nearest]
+        offset_m, heading_rad = rng.standard_normal(2) * (8.0, 0.06) * rng.uniform() ** 2
+        position = point["position"] + 1j * offset_m * direction(point["heading_rad"])
+        pose = position, point["heading_rad"] + heading_rad, point["curvature_per_m"]
+        self._ships[index] = (case, nearest, 0, *pose)
+
+
+class SingleShip(gymnasium.Env[Floats32, int]):
+    """A fleet of one as a plain environment, such as `SingleShip(PaperFleet)`."""
+
+    def __init__(self, fleet: type[PaperFleet | SteeringFleet]) -> None:
+        self._fleet = fleet(1)
+        self.observation_space = self._fleet.single_observation_space
+        self.action_space = self._fleet.single_action_space
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats32, dict[str, Any]]:
+        super().reset(seed=seed)
+        return self._fleet.reset(seed=seed)[0][0], {}
+
+    def step(self, action: int) -> tuple[Floats32, float, bool, bool, dict[str, Any]]:
+        observations, rewards, terminated, truncated, _ = self._fleet.step(np.array([action], np.int64))
+        return observations[0], float(rewards[0]), bool(terminated[0]), bool(truncated[0]), {}
+
+
+@kernel()
+def _advance_voyages(
+    voyages: NDArray[np.void],
+    starting: Flags,
+    actions: Actions,
+    observations: Floats32,
+    rewards: Floats,
+    terminated: Flags,
+) -> None:
+    for ship in range(len(voyages)):
+        if not starting[ship]:
+            rewards[ship], terminated[ship] = paper.advance(voyages[ship], paper.TURNS_RAD[actions[ship]])
+        paper.observe(voyages[ship], observations[ship])
+
+
+@kernel()
+def _advance_ships(
+    vessels: Floats,
+    paths: Path,
+    ships: NDArray[np.void],
+    starting: Flags,
+    actions: Actions,
+    sensor_errors: Floats,
+    observations: Floats32,
+    rewards: Floats,
+    truncated: Flags,
+) -> None:
+    for index in range(len(ships)):
+        ship = ships[index]
+        path, particulars = paths[ship["case"]], vessels[ship["case"]]
+        vessel = Vessel(particulars[0], particulars[1], particulars[2])
+        pose = Pose(ship["position"], ship["heading_rad"], ship["curvature_per_m"])
+        if not starting[index]:
+            cost = steering.cost(vessel, steering.deviation(vessel, path, pose, ship["nearest"]))
+            pose = move(vessel, pose, steering.HELMS[actions[index]], vessel.speed_m_s)
+            off = steering.deviation(vessel, path, pose, ship["nearest"])
+            ship["position"], ship["heading_rad"], ship["curvature_per_m"] = pose
+            ship["nearest"] = off.nearest
+            ship["steps"] += 1
+            rewards[index] = cost - steering.cost(vessel, off)
+            lost = abs(off.offset_m) > steering.LOST_M
+            truncated[index] = lost or off.nearest == len(path) - 1 or ship["steps"] == _EPISODE_STEPS
+        seen = steering.sensed(vessel, pose, sensor_errors[index])
+        steering.observe(
+            vessel, path, steering.deviation(vessel, path, seen, ship["nearest"]), observations[index]
+        )

@@ -1,0 +1,212 @@
+"""NMEA 0183 from the bridge, as about one `GuideSetRequest` a second. RMC's time is the clock."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime, time
+from time import monotonic
+from typing import Any
+
+from pynmeagps import NMEAParseError, NMEAReader, NMEATypeError
+
+from leadline.errors import InvalidInput, require_range
+from leadline.units import DAY_S, MINUTE_S, NAUTICAL_MILE_M
+from leadline.v1 import trajectory_pb2 as pb
+from leadline.v1.gear_pb2 import CurrentLayer
+from leadline_trajectory import requests
+from leadline_trajectory.chart import destination, ground_velocity, speed_and_course
+from leadline_trajectory.core.plane import compass_to_rad, direction
+
+# Whatever a logger or a tag block puts before a sentence is passed over.
+_SENTENCE = re.compile(rb"\$[A-Z0-9]{2}(?:RMC|HDT|THS|ROT|TTM|TLL|VDR),[ -#%-)+-~]{0,200}(\*[0-9A-Fa-f]{2})?")
+_UNITS_M = {"N": NAUTICAL_MILE_M, "K": 1000.0, "S": 1609.344}
+_LEAST_PERIOD_S = 0.9
+_SILENCE_S = 2.0
+_OUT_OF_STEP_S = 600.0
+_RMCS_TO_BELIEVE = 5
+_LONGEST_UNPLACED_S = 3.0
+
+
+class BridgeReader:
+    """A sentence that is damaged, or that its sender marks as invalid, is counted and skipped."""
+
+    def __init__(self, target: int | None) -> None:
+        self._target, self._target_is_chosen = target, target is not None
+        self._used, self._skipped = Counter[str](), Counter[str]()
+        self._next = pb.GuideSetRequest()
+        self._rmc: Any = None
+        self._rmc_s = self._sent_s = self._clock_s = float("-inf")
+        self._out_of_step = 0
+        self._heading_deg: float | None = None
+        self._has_new_position = self._has_new_heading = False
+        self._rate_deg_s: float | None = None
+        self._readers: dict[str, Callable[[Any], None]] = {
+            "RMC": self._read_rmc,
+            "HDT": lambda sentence: self._read_heading(sentence.headingT, is_valid=True),
+            "THS": lambda sentence: self._read_heading(sentence.headt, is_valid=sentence.mi != "V"),
+            "ROT": self._read_rot,
+            "TTM": self._read_ttm,
+            "TLL": self._read_tll,
+            "VDR": self._read_vdr,
+        }
+
+    def requests(self, lines: Iterable[bytes | None]) -> Iterator[pb.GuideSetRequest]:
+        """A request goes out once a position and a heading are both new, in whichever order they come."""
+        ticked_s = sent_at_s = monotonic()
+        for line in lines:
+            for match in _SENTENCE.finditer(line or b""):
+                self._read(match)
+                is_whole = self._has_new_position and self._has_new_heading
+                if self._rmc_s - self._sent_s >= (_LEAST_PERIOD_S if is_whole else _SILENCE_S):
+                    yield self._take(self._rmc_s, with_vessel=is_whole)
+                    ticked_s = sent_at_s = monotonic()
+            # The fixes' own clock stops with them, so ours tells the service how old they grow.
+            now_s = monotonic()
+            if self._rmc and now_s - sent_at_s > _SILENCE_S and now_s - ticked_s >= _LEAST_PERIOD_S:
+                yield self._take(self._sent_s + now_s - sent_at_s, with_vessel=False, is_tick=True)
+                ticked_s = monotonic()
+        if self._rmc and self._next.HasField("school"):
+            yield self._take(self._rmc_s, with_vessel=False)
+        for needed in (("RMC",), ("HDT", "THS"), ("TTM", "TLL")):
+            if not any(self._used[kind] for kind in needed):
+                raise InvalidInput(f"there was no usable {' or '.join(needed)} sentence. {self.summary()}")
+
+    def summary(self) -> str:
+        used = ", ".join(f"{count:,} {kind}" for kind, count in self._used.items()) or "no sentences"
+        skipped = ", ".join(f"{count:,} {cause}" for cause, count in self._skipped.items())
+        return f"Read {used}" + (f"; skipped {skipped}" if skipped else "")
+
+    def _take(self, time_s: float, *, with_vessel: bool, is_tick: bool = False) -> pb.GuideSetRequest:
+        request, self._next = self._next, pb.GuideSetRequest()
+        request.time_s = self._clock_s = max(time_s, request.school.time_s, self._clock_s)
+        if not is_tick:
+            self._sent_s = time_s
+        if with_vessel:
+            pose = pb.SeinerPose(lat=self._rmc.lat, lon=self._rmc.lon, heading_deg=self._heading_deg)
+            request.vessel.CopyFrom(
+                pb.SeinerFix(time_s=time_s, pose=pose, rate_of_turn_deg_s=self._rate_deg_s)
+            )
+            self._has_new_heading, self._rate_deg_s = False, None
+        self._has_new_position = False
+        return request
+
+    def _read(self, match: re.Match[bytes]) -> None:
+        try:
+            if not match[1]:
+                raise _Skipped("with no checksum")
+            sentence = NMEAReader.parse(match[0])
+            if sentence.msgID in ("TTM", "TLL"):
+                self._require_the_school(sentence)
+            try:
+                self._readers[sentence.msgID](sentence)
+            except InvalidInput:
+                raise _Skipped("out of range") from None
+            self._used[sentence.msgID] += 1
+        except _Skipped as skipped:
+            self._skipped[str(skipped)] += 1
+        except NMEAParseError:
+            self._skipped["with a wrong checksum"] += 1
+        except (NMEATypeError, AttributeError, KeyError, TypeError, ValueError):
+            self._skipped["with a field that is empty or wrong"] += 1
+
+    def _read_rmc(self, sentence: Any) -> None:
+        # Dead reckoning (E) and manual input (M) are no fix.
+        _require_valid(sentence.status == "A" and getattr(sentence, "posMode", "A") not in ("N", "E", "M"))
+        requests.check_position("", pb.SeinerPose(lat=float(sentence.lat), lon=float(sentence.lon)))
+        time_s = datetime.combine(sentence.date, sentence.time, UTC).timestamp()
+        if time_s <= self._rmc_s:
+            raise _Skipped("repeated or out of order")
+        # One wrong date would put every later fix in the past.
+        self._out_of_step = (
+            self._out_of_step + 1 if self._rmc and time_s - self._rmc_s > _OUT_OF_STEP_S else 0
+        )
+        if 0 < self._out_of_step < _RMCS_TO_BELIEVE:
+            raise _Skipped("after a leap in time")
+        if self._rmc is None:
+            self._sent_s = time_s - 1
+        self._rmc, self._rmc_s, self._has_new_position = sentence, time_s, True
+
+    def _read_heading(self, heading_deg: float, *, is_valid: bool) -> None:
+        _require_valid(is_valid)
+        self._heading_deg, self._has_new_heading = require_range("", heading_deg, 0, 360), True
+
+    def _read_rot(self, sentence: Any) -> None:
+        _require_valid(sentence.valid == "A")
+        self._rate_deg_s = require_range("", sentence.rot / MINUTE_S, -20, 20)
+
+    def _read_vdr(self, sentence: Any) -> None:
+        current = ground_velocity(sentence.spd, require_range("", sentence.dirT, 0, 360))
+        layer = CurrentLayer(east_m_s=current.real, north_m_s=current.imag)
+        requests.layer_velocity(layer)
+        self._next.current.CopyFrom(layer)
+
+    def _read_tll(self, sentence: Any) -> None:
+        lat = abs(sentence.targetlat) * {"N": 1, "S": -1}[sentence.targetlatNS]
+        lon = abs(sentence.targetlon) * {"E": 1, "W": -1}[sentence.targetlonEW]
+        self._sight(pb.SchoolFix(time_s=self._time_of(sentence), lat=lat, lon=lon))
+
+    def _read_ttm(self, sentence: Any) -> None:
+        """R marks a bearing from the vessel's head, or a motion relative to the vessel."""
+        time_s, rmc = self._time_of(sentence), self._rmc
+        if abs(time_s - self._rmc_s) > _LONGEST_UNPLACED_S:
+            raise _Skipped("out of step with RMC")
+        unit_m = _UNITS_M[sentence.speedu]
+        bearing_deg = sentence.targetbearing + {"T": 0.0, "R": self._heading_deg}[sentence.targetbearingu]
+        own = ground_velocity(rmc.spd or 0.0, rmc.cog or 0.0)
+        distance_m = require_range("", sentence.targetdist * unit_m, 0, 1e5)
+        way = distance_m * direction(compass_to_rad(bearing_deg)) + own * (time_s - self._rmc_s)
+        fix = pb.SchoolFix(time_s=time_s)
+        fix.lat, fix.lon = destination(rmc.lat, rmc.lon, way)
+        # While a target is being acquired (Q), its motion means nothing yet.
+        if "" not in (sentence.targetspeed, sentence.targetcourse) and sentence.targetstatus == "T":
+            velocity = ground_velocity(sentence.targetspeed * unit_m / NAUTICAL_MILE_M, sentence.targetcourse)
+            fix.speed_kn, fix.course_deg = speed_and_course(
+                velocity + {"T": 0, "R": own}[sentence.targetcourseu]
+            )
+        self._sight(fix)
+
+    def _require_the_school(self, sentence: Any) -> None:
+        _require_valid(
+            (sentence.targetstatus if sentence.msgID == "TTM" else getattr(sentence, "status", "")) != "L"
+        )
+        if self._target is None:
+            self._target = sentence.targetnum
+        if sentence.targetnum != self._target:
+            if self._target_is_chosen:
+                raise _Skipped("of other targets")
+            raise InvalidInput(
+                f"there are targets {self._target} and {sentence.targetnum}: name the school with --target"
+            )
+
+    def _time_of(self, sentence: Any) -> float:
+        if self._rmc is None:
+            raise _Skipped("before the first RMC")
+        own_time = getattr(sentence, "time", "")
+        if own_time == "":
+            return self._rmc_s
+        time_s = nearest_time_s(own_time, self._rmc_s)
+        if time_s > self._rmc_s + _LONGEST_UNPLACED_S:
+            raise _Skipped("out of step with RMC")
+        return time_s
+
+    def _sight(self, fix: pb.SchoolFix) -> None:
+        requests.check_position("", fix)
+        requests.check_velocity("", fix)
+        # A sonar that sends both sentences has the velocity in its TTM.
+        if fix.HasField("speed_kn") or not self._next.school.HasField("speed_kn"):
+            self._next.school.CopyFrom(fix)
+
+
+def nearest_time_s(time_of_day: time, near_s: float) -> float:
+    """That time of the UTC day, within twelve hours of `near_s`."""
+    same_day_s = datetime.combine(datetime.fromtimestamp(near_s, UTC), time_of_day, UTC).timestamp()
+    return same_day_s - DAY_S * round((same_day_s - near_s) / DAY_S)
+
+
+class _Skipped(Exception):
+    """Its text follows a count in the summary."""
+
+
+def _require_valid(is_valid: bool) -> None:
+    if not is_valid:
+        raise _Skipped("marked invalid or lost")

@@ -1,0 +1,69 @@
+"""Lines from a file, a pipe or a socket, with a word when a live one falls silent."""
+
+import os
+import select
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from leadline.errors import InvalidInput, Unavailable
+
+_SILENCE_S = 1.0
+_CONNECT_TIMEOUT_S = 10.0
+_CHUNK_BYTES = 1 << 16
+_LONGEST_LINE_BYTES = 4096
+
+
+@contextmanager
+def open_lines(source: str) -> Iterator[Iterator[bytes | None]]:
+    """Each line of `source`, and None for each second in which nothing came."""
+    with ExitStack() as stack:
+        if source == "-":
+            descriptor = sys.stdin.fileno()
+        elif "://" in source:
+            descriptor = stack.enter_context(_open_socket(source)).fileno()
+        else:
+            descriptor = stack.enter_context(Path(source).open("rb")).fileno()
+        yield _lines(descriptor, in_datagrams=source.startswith("udp://"))
+
+
+def _open_socket(source: str) -> socket.socket:
+    try:
+        url = urlsplit(source)
+        if url.scheme not in ("tcp", "udp") or not url.hostname or not url.port:
+            raise ValueError
+    except ValueError:
+        raise InvalidInput(f"{source} is neither tcp://HOST:PORT nor udp://HOST:PORT") from None
+    try:
+        if url.scheme == "tcp":
+            return socket.create_connection((url.hostname, url.port), _CONNECT_TIMEOUT_S)
+        listener = socket.socket(
+            socket.AF_INET6 if ":" in url.hostname else socket.AF_INET, socket.SOCK_DGRAM
+        )
+        # A bridge broadcasts its sentences, and a plotter on this machine may be listening too.
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((url.hostname, url.port))
+    except OSError as error:
+        raise Unavailable(f"cannot open {source}: {error.strerror or error}") from None
+    return listener
+
+
+def _lines(descriptor: int, in_datagrams: bool) -> Iterator[bytes | None]:
+    pending = b""
+    while True:
+        if not select.select([descriptor], [], [], _SILENCE_S)[0]:
+            yield None
+            continue
+        chunk = os.read(descriptor, _CHUNK_BYTES)
+        if in_datagrams:
+            yield from chunk.splitlines()
+        elif chunk:
+            *lines, pending = (pending + chunk).replace(b"\r", b"\n").split(b"\n")
+            pending = pending[-_LONGEST_LINE_BYTES:]
+            yield from lines
+        else:
+            yield pending
+            return

@@ -1,0 +1,139 @@
+"""What the gear service says of a net. Sinking profiles are cached, so plans outlive its outages."""
+
+import cmath
+import logging
+import threading
+import time
+from collections import OrderedDict
+from contextlib import suppress
+
+import numpy as np
+
+from leadline.channels import is_serving, open_channel, rpc_errors
+from leadline.errors import LeadlineError, Unavailable
+from leadline.v1 import gear_pb2
+from leadline.v1 import trajectory_pb2 as pb
+from leadline.v1.gear_pb2_grpc import GearServiceStub
+from leadline_trajectory.chart import Chart
+from leadline_trajectory.core.net import Net
+from leadline_trajectory.core.plane import Floats
+from leadline_trajectory.core.steering import SPEED_RANGE_KN
+from leadline_trajectory.core.track import Track
+from leadline_trajectory.metrics import PROFILE_REQUESTS
+from leadline_trajectory.requests import layer_velocity
+
+log = logging.getLogger(__name__)
+
+_MOST_PROFILES = 256
+_PROFILE_LIFE_S = 3600.0
+_SHEAR_STEP_M_S = 0.05
+_PROBE_PERIOD_S = 0.5
+_DEFAULT_GEAR = gear_pb2.GearChoice(preset="paper")
+
+
+class GearLink:
+    def __init__(self, address: str, timeout_s: float) -> None:
+        self.is_up = False
+        self._address, self._timeout_s = address, timeout_s
+        self._channel = open_channel(address)
+        self._gear = GearServiceStub(self._channel)
+        self._profiles = OrderedDict[bytes, tuple[float, Net]]()
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, name="gear-health", daemon=True)
+
+    def start(self) -> None:
+        self._watcher.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._channel.close()
+
+    def net(self, inputs: pb.PlanSetRequest) -> Net:
+        request = _profile_request(inputs.gear, inputs.vessel.shooting_speed_kn, inputs.current)
+        with self._lock:
+            fetched_s, cached = self._profiles.get(request.SerializeToString(deterministic=True), (0.0, None))
+        # An old profile is asked for again, in case the gear service has changed.
+        if cached and not (self.is_up and time.monotonic() - fetched_s > _PROFILE_LIFE_S):
+            PROFILE_REQUESTS.labels("hit").inc()
+            return cached
+        PROFILE_REQUESTS.labels("miss").inc()
+        try:
+            return self._fetch(request)
+        except Unavailable:
+            if cached:
+                return cached
+            raise
+
+    def simulated_net(self, inputs: pb.PlanSetRequest, chart: Chart, track: Track, until_s: float) -> Net:
+        """How the net sinks when it is shot along this very track, hauled and pursed."""
+        ground = track.position + chart.drift(track.time_s)
+        request = gear_pb2.SimulateSetRequest(
+            gear=inputs.gear,
+            current=inputs.current,
+            track=[
+                gear_pb2.ShootingFix(time_s=time_s, east_m=place.real, north_m=place.imag)
+                for time_s, place in zip(track.time_s, ground - ground[0], strict=True)
+            ],
+            hauling_speed_m_s=inputs.vessel.hauling_speed_m_s,
+            duration_s=min(until_s - track.time_s[0], 7200),
+        )
+        with rpc_errors("gear", self._address):
+            run = self._gear.SimulateSet(request, timeout=self._timeout_s)
+        return _net(run, [np.array(run.time_s) - point.entered_s for point in run.points])
+
+    def _fetch(self, request: gear_pb2.GetSinkingProfileRequest) -> Net:
+        with rpc_errors("gear", self._address):
+            profile = self._gear.GetSinkingProfile(request, timeout=self._timeout_s)
+        net = _net(profile, [np.array(profile.since_entry_s)] * len(profile.points))
+        with self._lock:
+            self._profiles[key := request.SerializeToString(deterministic=True)] = time.monotonic(), net
+            self._profiles.move_to_end(key)
+            if len(self._profiles) > _MOST_PROFILES:
+                self._profiles.popitem(last=False)
+        return net
+
+    def _watch(self) -> None:
+        """Follow the gear service's health, and meanwhile fetch the default net at every shooting speed."""
+        speeds_kn = sorted(
+            range(int(SPEED_RANGE_KN[0]), int(SPEED_RANGE_KN[1]) + 1), key=lambda kn: -abs(kn - 10)
+        )
+        # A call on a channel that has just been closed raises ValueError.
+        with suppress(ValueError):
+            while not self._closing.is_set():
+                self.is_up = is_serving(self._channel)
+                if self.is_up and speeds_kn:
+                    try:
+                        self._fetch(
+                            _profile_request(_DEFAULT_GEAR, speeds_kn.pop(), gear_pb2.CurrentProfile())
+                        )
+                    except LeadlineError as error:
+                        log.info("a sinking profile was not fetched ahead", extra={"cause": str(error)})
+                else:
+                    self._closing.wait(_PROBE_PERIOD_S)
+
+
+def _profile_request(
+    gear: gear_pb2.GearChoice, speed_kn: float, current: gear_pb2.CurrentProfile
+) -> gear_pb2.GetSinkingProfileRequest:
+    """The same request for conditions that sink a net alike: whole knots, and the shear turned to one way."""
+    request = gear_pb2.GetSinkingProfileRequest(
+        gear=gear if gear.WhichOneof("source") else _DEFAULT_GEAR, shooting_speed_kn=round(speed_kn)
+    )
+    shears = [layer_velocity(layer) - layer_velocity(current.layers[0]) for layer in current.layers]
+    strongest = max(shears, key=abs, default=0j)
+    if abs(strongest) >= _SHEAR_STEP_M_S / 2:
+        # Centred on zero, the layers stay within the gear service's limit on speed.
+        turned = (np.array(shears) - strongest / 2) * cmath.rect(1, -cmath.phase(strongest))
+        steps = np.round(turned * 2 / _SHEAR_STEP_M_S) * _SHEAR_STEP_M_S / 2 + 0.0
+        for layer, step in zip(current.layers, steps, strict=True):
+            request.current.layers.add(depth_m=layer.depth_m, east_m_s=step.real, north_m_s=step.imag)
+    return request
+
+
+def _net(
+    reply: gear_pb2.GetSinkingProfileResponse | gear_pb2.SimulateSetResponse, since_entry_s: list[Floats]
+) -> Net:
+    along_m = np.array([point.along_m for point in reply.points])
+    depths_m = [np.array(point.depth_m) for point in reply.points]
+    return Net(reply.gear_name, reply.floatline_m, along_m, since_entry_s, depths_m)

@@ -1,0 +1,131 @@
+"""`PlanSet`: from a request to the response."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from leadline.v1 import trajectory_pb2 as pb
+from leadline_trajectory import requests
+from leadline_trajectory.chart import Chart
+from leadline_trajectory.core import paper
+from leadline_trajectory.core.margin import assess
+from leadline_trajectory.core.net import Net
+from leadline_trajectory.core.network import QNetwork
+from leadline_trajectory.core.plane import Floats, enclosed_area_m2, rad_to_compass
+from leadline_trajectory.core.planner import Plan, plan_optimal, plan_paper
+from leadline_trajectory.core.recipes import Method
+from leadline_trajectory.core.scene import Scene
+from leadline_trajectory.core.track import Track
+from leadline_trajectory.core.verdict import Verdict, judge
+from leadline_trajectory.gear_link import GearLink
+from leadline_trajectory.metrics import PLANS
+from leadline_trajectory.policies import PolicyStore
+
+_SIMULATED_PAST_LAST_ARRIVAL_S = 120.0
+
+
+def plan_set(request: pb.PlanSetRequest, gear: GearLink, policies: PolicyStore) -> pb.PlanSetResponse:
+    inputs = requests.checked_plan(request)
+    method, chart = requests.method_of(inputs.method), requests.chart_of(inputs)
+    scene, stored = requests.scene_of(inputs, gear.net(inputs)), policies.serving(method)
+    plan = _plan(inputs, scene, chart, stored.policy.network)
+    response = _describe(plan, scene.net, chart)
+    response.inputs.CopyFrom(inputs)
+    response.policy_id = stored.id
+    if inputs.check_by_simulation and plan.track.along_m[-1] >= scene.net.floatline_m:
+        until_s = max(depth.arrival_s for depth in response.net_depths) + _SIMULATED_PAST_LAST_ARRIVAL_S
+        until_s = max(until_s, plan.track.time_s[-1] + scene.net.since_entry_s[0][-1] / 2)
+        simulated = gear.simulated_net(inputs, chart, plan.track, until_s)
+        plan = _check(response, plan, requests.scene_of(inputs, simulated))
+    response.verdict, response.reason = verdict_value(plan.verdict), plan.reason
+    PLANS.labels(method, plan.verdict).inc()
+    return response
+
+
+def verdict_value(verdict: Verdict) -> pb.SetVerdict.ValueType:
+    return pb.SetVerdict.Value(f"SET_VERDICT_{verdict.name}")
+
+
+def set_points(
+    chart: Chart, track: Track, headings_rad: Floats, margins_s: Floats | None = None
+) -> list[pb.SetPoint]:
+    lats, lons = chart.to_lat_lon(track.position, track.time_s)
+    margins = [None] * len(lats) if margins_s is None else margins_s.tolist()
+    columns = (track.time_s.tolist(), lats, lons, headings_rad.tolist(), track.along_m.tolist(), margins)
+    return [
+        pb.SetPoint(
+            time_s=time_s,
+            lat=lat,
+            lon=lon,
+            heading_deg=rad_to_compass(heading_rad),
+            along_m=along_m,
+            margin_s=margin_s,
+        )
+        for time_s, lat, lon, heading_rad, along_m, margin_s in zip(*columns, strict=True)
+    ]
+
+
+def _plan(inputs: pb.PlanSetRequest, scene: Scene, chart: Chart, network: QNetwork) -> Plan:
+    vessel = requests.vessel_pose(chart, inputs.vessel.pose, 0.0) if inputs.vessel.HasField("pose") else None
+    if requests.method_of(inputs.method) is Method.OPTIMAL:
+        return plan_optimal(scene, network, vessel)
+    eccentricities = [inputs.eccentricity] if inputs.HasField("eccentricity") else paper.ECCENTRICITIES
+    plans = {each: plan_paper(scene, network, vessel, each, inputs.paper_case) for each in eccentricities}
+    inputs.eccentricity = max(
+        plans, key=lambda each: (-plans[each].verdict.severity, plans[each].assessment.merit_s)
+    )
+    return plans[inputs.eccentricity]
+
+
+def _describe(plan: Plan, net: Net, chart: Chart) -> pb.PlanSetResponse:
+    track, loop, nominal = plan.track, plan.assessment.loop, plan.assessment.nominal
+
+    def scored_points(along_m: Floats) -> list[pb.SetPoint]:
+        headings_rad = np.interp(along_m, track.along_m, np.unwrap(track.heading_rad))
+        return set_points(
+            chart, track.at(along_m), headings_rad, np.interp(along_m, loop.along_m, nominal.margins_s)
+        )
+
+    bolt_lat, bolt_lon = chart.place(nominal.bolt_position, nominal.bolt_s)
+    response = pb.PlanSetResponse(
+        margin_s=nominal.margin_s,
+        robust_margin_s=plan.assessment.robust_margin_s,
+        encircled=nominal.encircled,
+        robustly_encircled=plan.assessment.robustly_encircled,
+        towline_m=max(track.along_m[-1] - net.floatline_m, 0.0),
+        area_m2=enclosed_area_m2(track.position),
+        closure_m=track.closure_m,
+        track=scored_points(track.along_m),
+        time_to_let_go_s=track.time_s[0],
+        weakest_point=scored_points(loop.along_m[[nominal.margins_s.argmin()]])[0],
+        bolt=pb.SchoolBolt(time_s=nominal.bolt_s, lat=bolt_lat, lon=bolt_lon),
+        gear_name=net.name,
+        floatline_m=net.floatline_m,
+    )
+    if plan.approach is not None and len(plan.approach.time_s) > 1:
+        response.approach.extend(set_points(chart, plan.approach, plan.approach.heading_rad))
+    marks = track.at(net.along_m)
+    for point, (along_m, entered_s) in enumerate(zip(marks.along_m, marks.time_s, strict=True)):
+        arrival_s = nominal.arrival_s(marks.position[point])
+        depth_m = net.depth_at_m(point, arrival_s - entered_s)
+        response.net_depths.add(
+            name=f"M{point + 1}", along_m=along_m, entered_s=entered_s, arrival_s=arrival_s, depth_m=depth_m
+        )
+    return response
+
+
+def _check(response: pb.PlanSetResponse, plan: Plan, simulated: Scene) -> Plan:
+    """Add the simulation's figures to the response, and give the plan the worse of the two verdicts."""
+    assessment = assess(simulated, plan.track, plan.approach)
+    response.check.margin_s, response.check.robust_margin_s = (
+        assessment.nominal.margin_s,
+        assessment.robust_margin_s,
+    )
+    for point, depth in enumerate(response.net_depths):
+        depth.simulated_depth_m = simulated.net.depth_at_m(point, depth.arrival_s - depth.entered_s)
+    verdict, reason = judge(simulated, assessment)
+    if verdict.severity > plan.verdict.severity:
+        return replace(
+            plan, verdict=verdict, reason=f"By the full simulation: {reason[0].lower()}{reason[1:]}"
+        )
+    return plan
