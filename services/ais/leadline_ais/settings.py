@@ -23,6 +23,8 @@ class Settings(ServiceSettings, EffortSettings):
     """Port of Prometheus' `/metrics`."""
     model_dir: DirectoryPath | None = None
     """Folder of the classifier to use instead of the bundled one. An uploaded model comes before both."""
+    raw_csv_header: str = ""
+    """The header line, if records on the raw topic are bare CSV rows: `mmsi,timestamp,lat,lon,sog,cog`."""
     window_days: float = Field(5.0, ge=0.25, le=30)
     """How much of a vessel's track the stream classifies."""
     first_answer_h: float = Field(6.0, ge=0, le=120)
@@ -32,7 +34,7 @@ class Settings(ServiceSettings, EffortSettings):
     lateness_h: float = Field(1.0, ge=0, le=24)
     """How far behind a vessel's latest position another may arrive and still count towards its events."""
     silence_h: float = Field(6.0, gt=0)
-    """A vessel that is not heard for this long, while others are, has its last events published."""
+    """A vessel that is not heard for this long, while others are, has its open events closed."""
     forget_after_days: float = Field(14.0, gt=0)
     """A vessel that is not heard for this long, while others are, is forgotten."""
     max_vessels: int = Field(200_000, ge=1)
@@ -108,6 +110,10 @@ class KafkaSettings(Section):
             if field.endswith("_topic") and fields.setdefault(name, field) != field:
                 raise ValueError(f"{self.variable(fields[name])} and {self.variable(field)} are both {name}")
         return self
+
+    def group_of(self, stage: str) -> str:
+        """The consumer group of the stream's `decode` or `track` stage."""
+        return f"{self.group}.{stage}"
 
     def client_options(self) -> dict[str, Any]:
         """The arguments that every kafka-python consumer, producer and admin client takes."""

@@ -1,0 +1,34 @@
+"""The model that a server is using, and the check that a new one has to pass."""
+
+import logging
+from collections.abc import Mapping
+
+from prometheus_client import Gauge
+
+from leadline.bundles import Bundle
+from leadline_ais.core.model import Model
+from leadline_ais.models import FORMAT_VERSION, KIND, model_from_bundle
+
+log = logging.getLogger(__name__)
+
+MODEL_INFO = Gauge("leadline_ais_model_info", "1 for the model in use.", ["version", "method"])
+
+
+def checked_model(files: Mapping[str, bytes]) -> Model:
+    """The model in these files, once it has classified a track."""
+    model = model_from_bundle(Bundle.decode(files.__getitem__, KIND, FORMAT_VERSION, "that was uploaded"))
+    model.warm_up()
+    return model
+
+
+class ActiveModel:
+    """Read `model` once for each piece of work, as another thread may replace it."""
+
+    def __init__(self, model: Model) -> None:
+        self.use(model)
+
+    def use(self, model: Model) -> None:
+        self.model = model
+        MODEL_INFO.clear()
+        MODEL_INFO.labels(model.version, model.method).set(1)
+        log.info("model", extra={"version": model.version, "method": model.method})

@@ -1,0 +1,98 @@
+"""`leadline ais vessels` and `leadline ais model`: what a running service knows and uses."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from leadline.terminal import to_json
+from leadline_ais.commands.group import app
+
+if TYPE_CHECKING:
+    from leadline.client import AisClient
+    from leadline.v1.ais_pb2 import VesselStatus
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+RunningServer = Annotated[
+    str | None, typer.Option("--server", metavar="HOST:PORT", help="By default, this machine's ais service.")
+]
+FormatOption = Annotated[Format, typer.Option("--format", help="json is the RPC's response.")]
+
+
+@app.command(epilog="Example: leadline ais vessels --gear trawl --server 127.0.0.1:50053")
+def vessels(
+    vessel_ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="Only these, with their evidence.")
+    ] = None,
+    gear: Annotated[str, typer.Option(help="Only vessels with this gear, which may be unknown.")] = "",
+    output: FormatOption = Format.TEXT,
+    server: RunningServer = None,
+) -> None:
+    """List the stream's latest answer for each vessel."""
+    from leadline.v1 import ais_pb2
+
+    with _client(server) as client:
+        if vessel_ids:
+            named = map(client.get_vessel, vessel_ids)
+            statuses = [status for status in named if gear in ("", status.classification.gear)]
+        else:
+            statuses = list(client.list_vessels(ais_pb2.ListVesselsRequest(page_size=5000, gear=gear)))
+    if output is Format.JSON:
+        print(to_json(ais_pb2.ListVesselsResponse(vessels=statuses, total_size=len(statuses))))
+        return
+    for status in statuses:
+        print(_line(status))
+        if vessel_ids:
+            print("".join(f"  {statement}\n" for statement in status.classification.evidence), end="")
+
+
+@app.command(epilog="Example: leadline ais model --upload my-model --server 127.0.0.1:50053")
+def model(
+    upload: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Have every worker use the model in this folder.")
+    ] = None,
+    output: FormatOption = Format.TEXT,
+    server: RunningServer = None,
+) -> None:
+    """Show or replace the model that a running service uses."""
+    from leadline.v1 import ais_pb2
+
+    with _client(server) as client:
+        if upload:
+            from leadline_ais.models import read_bundle
+
+            in_use = client.upload_model(read_bundle(upload).encode())
+        else:
+            in_use = client.get_model()
+    if output is Format.JSON:
+        print(to_json(ais_pb2.GetModelResponse(model=in_use)))
+    else:
+        print(f"Model {in_use.version}, method {in_use.method}: {', '.join(in_use.classes)}")
+
+
+def _client(server: str | None) -> "AisClient":
+    from leadline.client import AisClient
+    from leadline_ais.settings import Settings
+
+    return AisClient(server or f"localhost:{Settings.load().port}")
+
+
+def _line(status: "VesselStatus") -> str:
+    from leadline_ais.messages import classification_from_proto
+
+    answer, position = classification_from_proto(status.classification), status.last_position
+    qualifier = (
+        answer.unknown_reason.replace("_", " ") if answer.unknown_reason else f"{answer.confidence:.0%}"
+    )
+    line = (
+        f"{status.vessel_id:<12} {f'{answer.gear} ({qualifier})':<32} "
+        f"{position.lat:9.4f} {position.lon:9.4f}  {position.time.ToJsonString()}  {status.name}"
+    )
+    # Ids and names are broadcast by anyone, and must not steer the terminal.
+    return "".join(character if character.isprintable() else "?" for character in line).rstrip()

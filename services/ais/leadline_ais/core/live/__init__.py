@@ -1,0 +1,1 @@
+"""The state that the stream keeps of each vessel, and what becomes due as positions arrive."""

@@ -1,0 +1,78 @@
+"""Vessels' windows: each is the bytes of its thinned fixes, in time order, and costs nothing beside them."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leadline_ais.core.thinning import FIX, SLOT_S, Fixes, winning_rows
+from leadline_ais.core.tracks import offsets_of
+
+# Copying rows as plain 16-byte blocks is several times faster than copying them field by field.
+BLOCK = np.dtype((np.void, FIX.itemsize))
+
+
+def joined(windows: Sequence[bytes]) -> tuple[Fixes, NDArray[np.int64]]:
+    """The fixes of all these windows, and the offsets that part them."""
+    sizes = np.fromiter(map(len, windows), np.int64, len(windows))
+    return np.frombuffer(bytearray().join(windows), FIX), offsets_of(sizes // FIX.itemsize)
+
+
+def parted(fixes: Fixes, offsets: NDArray[np.int64]) -> list[bytes]:
+    """The inverse of `joined`."""
+    content = fixes.tobytes()
+    return [content[start:end] for start, end in pairwise((offsets * FIX.itemsize).tolist())]
+
+
+def chosen(
+    fixes: Fixes, offsets: NDArray[np.int64], is_chosen: NDArray[np.bool_]
+) -> tuple[Fixes, NDArray[np.int64]]:
+    rows = np.flatnonzero(is_chosen)
+    return fixes.take(rows), np.searchsorted(rows, offsets)
+
+
+def merge(
+    old: Sequence[bytes], new: Fixes, new_counts: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], list[bytes], list[bytes]]:
+    """Thin each vessel's new fixes together with its old ones. `new` is grouped by vessel.
+
+    Returns which vessels changed, their windows, and the new fixes that joined each.
+    """
+    old_fixes, old_offsets = joined(old)
+    offsets = old_offsets + offsets_of(new_counts)
+    counts = np.column_stack([np.diff(old_offsets), new_counts]).ravel()
+    is_new = np.repeat(np.tile([False, True], len(old)), counts)
+    blocks = np.empty(offsets[-1], BLOCK)
+    blocks[~is_new], blocks[is_new] = old_fixes.view(BLOCK), new.view(BLOCK)
+
+    rows, offsets = winning_rows(blocks.view(FIX), offsets)
+    winners = blocks.view(FIX).take(rows)
+    joiners, joiner_offsets = chosen(winners, offsets, is_new[rows])
+    has_changed = np.diff(joiner_offsets) > 0
+    changed = np.flatnonzero(has_changed)
+    winners, offsets = chosen(winners, offsets, np.repeat(has_changed, np.diff(offsets)))
+    bounds = np.append(changed, len(old))
+    return changed, parted(winners, offsets[bounds]), parted(joiners, joiner_offsets[bounds])
+
+
+def start_s(window: bytes) -> int:
+    return int.from_bytes(window[:4], "little")
+
+
+def end_s(window: bytes) -> int:
+    return start_s(window[-FIX.itemsize :])
+
+
+def last_days(
+    fixes: Fixes, offsets: NDArray[np.int64], clock_s: NDArray[np.int64], window_s: int
+) -> NDArray[np.bool_]:
+    """Which fixes lie in the window that ends at each vessel's clock, in whole slots. No window is empty.
+
+    Fixes ahead of the clock are in it too, as far as they push no other out.
+    """
+    slots, counts, length = fixes["time_s"].astype(np.int64) // SLOT_S, np.diff(offsets), window_s // SLOT_S
+    too_old = slots <= np.repeat(clock_s // SLOT_S - length, counts)
+    first_rows = offsets[:-1] + np.add.reduceat(too_old, offsets[:-1], dtype=np.int64)
+    first_slots = np.repeat(slots[np.minimum(first_rows, offsets[1:] - 1)], counts)
+    return (first_slots <= slots) & (slots < first_slots + length)

@@ -1,0 +1,1 @@
+"""The Kafka stream: decodes `ais.raw`, keeps a window for each vessel, and publishes answers and events."""

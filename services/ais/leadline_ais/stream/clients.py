@@ -1,0 +1,129 @@
+"""kafka-python's clients, with the options that exactly-once needs and errors that name their cause."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.consumer.fetcher import ConsumerRecord
+from kafka.errors import KafkaError, KafkaTimeoutError
+
+from leadline.errors import Unavailable
+from leadline.units import MEGABYTE
+from leadline_ais.settings import KafkaSettings
+
+MAX_VALUE_BYTES = 900_000
+"""Leaves room for a key and headers under the brokers' default limit of 1 MB."""
+
+REQUEST_TIMEOUT_MS = 10_000
+
+
+@contextmanager
+def kafka_errors(settings: KafkaSettings) -> Iterator[None]:
+    """Raise a failure of Kafka's as `Unavailable`."""
+    try:
+        yield
+    except KafkaError as error:
+        raise Unavailable(f"Kafka at {settings.bootstrap} is unavailable: {error}") from None
+
+
+@contextmanager
+def open_admin(settings: KafkaSettings) -> Iterator[KafkaAdminClient]:
+    admin = KafkaAdminClient(**settings.client_options(), request_timeout_ms=REQUEST_TIMEOUT_MS)
+    try:
+        yield admin
+    finally:
+        admin.close()
+
+
+@contextmanager
+def open_consumer(settings: KafkaSettings, **options: Any) -> Iterator[KafkaConsumer]:
+    """A consumer of committed records, which starts at the beginning and commits nothing by itself."""
+    defaults = {
+        "enable_auto_commit": False,
+        "auto_offset_reset": "earliest",
+        "isolation_level": "read_committed",
+        "allow_auto_create_topics": False,
+        "metrics_enabled": False,
+        "request_timeout_ms": REQUEST_TIMEOUT_MS,
+        "max_poll_records": 50_000,
+        # The broker gathers a batch for us, which costs far less than many small fetches.
+        "fetch_min_bytes": MEGABYTE // 4,
+        "fetch_max_wait_ms": 200,
+        "fetch_max_bytes": 16 * MEGABYTE,
+        "max_partition_fetch_bytes": 2 * MEGABYTE,
+    }
+    consumer = KafkaConsumer(**settings.client_options() | defaults | options)
+    try:
+        yield consumer
+    finally:
+        consumer.close(autocommit=False, timeout_ms=2000)
+
+
+@contextmanager
+def open_producer(settings: KafkaSettings, transactional_id: str | None = None) -> Iterator[KafkaProducer]:
+    """An idempotent producer. What it has not delivered when the block ends is abandoned."""
+    producer = KafkaProducer(
+        **settings.client_options(),
+        transactional_id=transactional_id,
+        transaction_timeout_ms=int(settings.transaction_timeout_s * 1000),
+        enable_idempotence=True,
+        allow_auto_create_topics=False,
+        metrics_enabled=False,
+        compression_type="lz4",
+        batch_size=MEGABYTE // 2,
+        # Every writer flushes, so that waiting only makes the batches fuller.
+        linger_ms=1000,
+        # Also the pause when a transaction starts before the broker has finished the one before.
+        retry_backoff_ms=20,
+        max_request_size=8 * MEGABYTE,
+        max_block_ms=2 * REQUEST_TIMEOUT_MS,
+        request_timeout_ms=REQUEST_TIMEOUT_MS,
+        delivery_timeout_ms=3 * REQUEST_TIMEOUT_MS,
+    )
+    try:
+        if transactional_id:
+            producer.init_transactions()
+        yield producer
+    finally:
+        try:
+            producer.close(timeout=1)
+        except KafkaTimeoutError:
+            # `close` gives up before it stops the sender, which would deliver these records later.
+            producer._sender.force_close()
+            producer._sender.join()
+            producer.close(timeout=1)
+
+
+def position_of(consumer: KafkaConsumer, partition: TopicPartition) -> int:
+    position: int | None = consumer.position(partition, REQUEST_TIMEOUT_MS)
+    if position is None:
+        raise KafkaTimeoutError(f"no position in {partition}")
+    return position
+
+
+def read_until(
+    consumer: KafkaConsumer,
+    starts: Mapping[TopicPartition, int],
+    ends: Mapping[TopicPartition, int],
+    patience_s: float = 60.0,
+) -> Iterator[tuple[int, list[ConsumerRecord]]]:
+    """The committed records between these offsets, in batches with their partition's number."""
+    unread = {partition: start for partition, start in starts.items() if start < ends[partition]}
+    if not unread:
+        return
+    consumer.assign(list(unread))
+    for partition, start in unread.items():
+        consumer.seek(partition, start)
+    deadline_s = time.monotonic() + patience_s
+    while unread:
+        for partition, records in consumer.poll(50).items():
+            yield partition.partition, [record for record in records if record.offset < ends[partition]]
+            deadline_s = time.monotonic() + patience_s
+        for partition in list(unread):
+            if position_of(consumer, partition) >= ends[partition]:
+                consumer.pause(partition)
+                del unread[partition]
+        if unread and time.monotonic() > deadline_s:
+            raise KafkaTimeoutError(f"{next(iter(unread))} could not be read to its end")

@@ -1,0 +1,174 @@
+"""Consume, process, produce: one transaction a turn holds a stage's outputs, its state and its offsets."""
+
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from kafka import ConsumerRebalanceListener, KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
+from kafka.consumer.fetcher import ConsumerRecord
+from kafka.coordinator.assignors.sticky.sticky_assignor import StickyPartitionAssignor
+from kafka.errors import KafkaError
+from kafka.structs import ConsumerGroupMetadata
+
+from leadline.units import MEGABYTE
+from leadline_ais.settings import KafkaSettings
+from leadline_ais.stream import metrics
+from leadline_ais.stream.clients import REQUEST_TIMEOUT_MS, open_consumer, open_producer, position_of
+from leadline_ais.stream.outbox import Outbox
+
+log = logging.getLogger(__name__)
+
+_IDLE_POLL_MS, _BUSY_POLL_MS, _JOIN_POLL_MS = 250, 5, 1000
+_BACKLOG_BYTES = MEGABYTE
+
+
+@dataclass(frozen=True)
+class Turn:
+    records: Mapping[int, list[ConsumerRecord]]
+    """By partition."""
+    is_behind: bool
+    """Kafka holds much more than these."""
+
+
+class Stage(Protocol):
+    def assign(self, offsets: Mapping[int, int]) -> None:
+        """Hold the state of just these partitions, as it was when these offsets were committed."""
+
+    def process(self, turn: Turn, outbox: Outbox) -> bool:
+        """Return whether there is more to do without waiting for records."""
+
+    def committed(self, outbox: Outbox) -> None: ...
+
+
+class Membership(ConsumerRebalanceListener):  # type: ignore[misc]
+    """Notes a rebalance on kafka-python's I/O thread, where nothing may block, for the loop to act on."""
+
+    def __init__(self, consumer: KafkaConsumer) -> None:
+        self._consumer = consumer
+        self.generation: ConsumerGroupMetadata | None = None
+        """As of the assignment. The consumer's own turns anonymous on eviction, and that is never fenced."""
+
+    def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
+        self.generation = None
+
+    def on_partitions_lost(self, lost: Iterable[TopicPartition]) -> None:
+        self.generation = None
+
+    def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
+        self.generation = self._consumer.group_metadata()
+
+
+class Loop:
+    """After any failure `run` raises, and the stage, which may be ahead of Kafka, must be thrown away."""
+
+    def __init__(self, settings: KafkaSettings, name: str, topic: str, stopping: threading.Event) -> None:
+        self._settings, self._name, self._topic, self._stopping = settings, name, topic, stopping
+        # A second producer with this id aborts what the first left open. The group fences other workers.
+        self._transactional_id = f"{settings.group}.{name}.{uuid.uuid4().hex}"
+        self.is_running = False
+        """It has joined its group and has its state."""
+
+    def run(self, stage: Stage) -> None:
+        session_ms = int(self._settings.session_timeout_s * 1000)
+        try:
+            with (
+                open_producer(self._settings, self._transactional_id) as producer,
+                open_consumer(
+                    self._settings,
+                    group_id=self._settings.group_of(self._name),
+                    partition_assignment_strategy=[StickyPartitionAssignor],
+                    session_timeout_ms=session_ms,
+                    heartbeat_interval_ms=min(1000, session_ms // 4),
+                ) as consumer,
+            ):
+                self._take_turns(stage, consumer, producer)
+        finally:
+            self.is_running = False
+            metrics.PARTITIONS.labels(self._name).set(0)
+
+    def _take_turns(self, stage: Stage, consumer: KafkaConsumer, producer: KafkaProducer) -> None:
+        membership = Membership(consumer)
+        consumer.subscribe([self._topic], listener=membership)
+        generation, is_busy = None, False
+        partitions: list[TopicPartition] = []
+        committed: dict[TopicPartition, int] = {}
+        while not self._stopping.is_set():
+            # kafka-python joins all over again if a join ends between two polls, so nothing may come between.
+            wait_ms = (
+                _JOIN_POLL_MS
+                if membership.generation is None
+                else _BUSY_POLL_MS
+                if is_busy
+                else _IDLE_POLL_MS
+            )
+            records = consumer.poll(wait_ms)
+            if membership.generation is None:
+                continue
+            if membership.generation is not generation:
+                generation, partitions, committed = membership.generation, sorted(consumer.assignment()), {}
+                self._take_over(stage, consumer, partitions)
+                continue
+
+            started_s, outbox = time.monotonic(), Outbox()
+            positions = {partition: position_of(consumer, partition) for partition in partitions}
+            by_number = {partition.partition: batch for partition, batch in records.items()}
+            is_busy = stage.process(Turn(by_number, _is_behind(consumer, records, positions)), outbox)
+            if outbox.records or positions != committed:
+                self._commit(producer, outbox, positions, generation)
+                committed = positions
+                stage.committed(outbox)
+                outbox.report_counts()
+                metrics.TRANSACTION_SECONDS.labels(self._name).observe(time.monotonic() - started_s)
+            if records:
+                metrics.RECORDS.labels(self._name).inc(sum(map(len, records.values())))
+                metrics.LAST_RECORD.set_to_current_time()
+
+    def _take_over(self, stage: Stage, consumer: KafkaConsumer, partitions: list[TopicPartition]) -> None:
+        # This waits until the last owner's transaction has been committed or aborted.
+        timeout_ms = self._settings.transaction_timeout_s * 1000 + 2 * REQUEST_TIMEOUT_MS
+        offsets = {
+            partition: consumer.committed(partition, timeout_ms=timeout_ms) for partition in partitions
+        }
+        if unread := [partition for partition in partitions if offsets[partition] is None]:
+            offsets |= consumer.beginning_offsets(unread)
+        for partition, offset in offsets.items():
+            consumer.seek(partition, offset)
+        stage.assign({partition.partition: offset for partition, offset in offsets.items()})
+        self.is_running = True
+        metrics.REBALANCES.labels(self._name).inc()
+        metrics.PARTITIONS.labels(self._name).set(len(partitions))
+        log.info("assigned", extra={"stage": self._name, "partitions": [number for _, number in partitions]})
+
+    def _commit(
+        self,
+        producer: KafkaProducer,
+        outbox: Outbox,
+        positions: Mapping[TopicPartition, int],
+        generation: ConsumerGroupMetadata,
+    ) -> None:
+        try:
+            producer.begin_transaction()
+            outbox.deliver(producer)
+            # Sent even if they have not moved: this is where a worker that lost its partitions is refused.
+            offsets = {partition: OffsetAndMetadata(offset) for partition, offset in positions.items()}
+            producer.send_offsets_to_transaction(offsets, generation)
+            producer.commit_transaction()
+        except KafkaError:
+            metrics.FAILED_TRANSACTIONS.labels(self._name).inc()
+            raise
+
+
+def _is_behind(
+    consumer: KafkaConsumer,
+    records: Mapping[TopicPartition, list[ConsumerRecord]],
+    positions: Mapping[TopicPartition, int],
+) -> bool:
+    """Whether what is still unread, at the size of these records, is a backlog."""
+    count = sum(map(len, records.values()))
+    size = sum(record.serialized_value_size for batch in records.values() for record in batch)
+    unread = sum((consumer.highwater(partition) or 0) - positions[partition] for partition in records)
+    return bool(size >= _BACKLOG_BYTES // 4 and unread * size >= _BACKLOG_BYTES * count)

@@ -1,0 +1,132 @@
+"""The whole fleet's latest answers and events, as each worker reads them back from Kafka."""
+
+import heapq
+import threading
+from bisect import bisect_right
+from collections import Counter, OrderedDict
+from collections.abc import Iterable
+from itertools import islice, takewhile
+from sys import intern
+from typing import NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from leadline.v1 import ais_pb2
+from leadline_ais.stream import metrics
+from leadline_ais.stream.records import Record
+
+
+class Answer(NamedTuple):
+    serial: int
+    """Counts the answers that this worker has read."""
+    vessel_id: str
+    gear: str
+    value: bytes
+    """A serialised `VesselStatus`, which takes a fifth of the memory of a parsed one."""
+
+
+class ListedEvent(NamedTuple):
+    start_s: int
+    id: str
+    end_s: int
+    kind: int
+    vessel_id: str
+    value: bytes
+
+
+class Answers:
+    """Each vessel's latest answer. A watcher is only a serial number, so it costs the others nothing."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._by_vessel: OrderedDict[str, Answer] = OrderedDict()
+        self._sorted_ids: list[str] | None = None
+        self._gears = Counter[str]()
+        self.serial = 0
+
+    def read(self, records: Iterable[Record]) -> None:
+        with self._changed:
+            for record in records:
+                try:
+                    vessel_id = intern((record.key or b"").decode())
+                    gear = ais_pb2.VesselStatus.FromString(record.value or b"").classification.gear
+                except (DecodeError, UnicodeDecodeError):
+                    continue
+                if old := self._by_vessel.pop(vessel_id, None):
+                    self._gears[old.gear] -= 1
+                if record.value and gear:
+                    self.serial += 1
+                    self._by_vessel[vessel_id] = Answer(self.serial, vessel_id, intern(gear), record.value)
+                    self._gears[gear] += 1
+                if not (old and gear):
+                    self._sorted_ids = None
+            self._changed.notify_all()
+        for gear, count in self._gears.items():
+            metrics.FLEET_VESSELS.labels(gear).set(count)
+
+    def get(self, vessel_id: str) -> Answer | None:
+        with self._changed:
+            return self._by_vessel.get(vessel_id)
+
+    def page(self, after_id: str, gear: str, size: int) -> tuple[list[Answer], int]:
+        """The next answers in order of id, and how many match in all. An empty `gear` matches any."""
+        with self._changed:
+            ids = self._sorted_ids = self._sorted_ids or sorted(self._by_vessel)
+            rest = (self._by_vessel[ids[index]] for index in range(bisect_right(ids, after_id), len(ids)))
+            page = list(islice((answer for answer in rest if gear in ("", answer.gear)), size))
+            return page, self._gears[gear] if gear else len(ids)
+
+    def since(self, serial: int, wait_s: float) -> tuple[int, list[Answer]]:
+        """The latest serial, and the current answers after this one, oldest first. Waits a while for some."""
+        with self._changed:
+            if self.serial == serial:
+                self._changed.wait(wait_s)
+            newest_first = reversed(self._by_vessel.values())
+            return self.serial, list(takewhile(lambda answer: answer.serial > serial, newest_first))[::-1]
+
+
+class Events:
+    """The most recently published events."""
+
+    def __init__(self, capacity: int) -> None:
+        self.capacity = capacity
+        self._lock = threading.Lock()
+        self._by_id: OrderedDict[str, ListedEvent] = OrderedDict()
+
+    def read(self, records: Iterable[Record]) -> None:
+        with self._lock:
+            for record in records:
+                try:
+                    event = ais_pb2.VesselEvent.FromString(record.value or b"")
+                except DecodeError:
+                    continue
+                if (event_id := event.id) and record.value:
+                    times_s = event.start_time.seconds, event.end_time.seconds
+                    self._by_id[event_id] = ListedEvent(
+                        times_s[0], event_id, times_s[1], event.kind, intern(event.vessel_id), record.value
+                    )
+            while len(self._by_id) > self.capacity:
+                self._by_id.popitem(last=False)
+
+    def page(
+        self, request: ais_pb2.ListEventsRequest, after: tuple[int, str], size: int
+    ) -> list[ListedEvent]:
+        """The matching events that follow `after`, in order of start time and id."""
+        vessel_id, kind = request.vessel_id, request.kind
+        from_s = request.start_time.seconds
+        before_s = request.end_time.seconds if request.HasField("end_time") else float("inf")
+        with self._lock:
+            # An OrderedDict's own iteration looks up every key.
+            events = list(dict.values(self._by_id))
+        if vessel_id:
+            events = [event for event in events if event.vessel_id == vessel_id]
+        if kind:
+            events = [event for event in events if event.kind == kind]
+        return heapq.nsmallest(
+            size,
+            (
+                event
+                for event in events
+                if event.end_s >= from_s and event.start_s < before_s and event[:2] > after
+            ),
+        )

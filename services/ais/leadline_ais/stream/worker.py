@@ -1,0 +1,153 @@
+"""One worker of the stream: its four threads, each started again after a failure, and its health."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping
+
+from kafka.errors import KafkaError
+
+from leadline.errors import FailedPrecondition, InvalidInput, Unavailable
+from leadline.units import DAY_S, HOUR_S
+from leadline_ais.active_model import ActiveModel
+from leadline_ais.core.answers import UNKNOWN
+from leadline_ais.core.live.fleet import Fleet
+from leadline_ais.core.live.schedule import Schedule
+from leadline_ais.core.live.shard import Shard
+from leadline_ais.core.positions import Positions
+from leadline_ais.core.simulated_fleet import simulate_fleet
+from leadline_ais.effort.reviewer import build_reviewer
+from leadline_ais.readers.records import RecordDecoder
+from leadline_ais.settings import KafkaSettings, Settings
+from leadline_ais.stream import metrics
+from leadline_ais.stream.clients import kafka_errors, open_admin
+from leadline_ais.stream.control import Control, publish_model
+from leadline_ais.stream.decoding import Decoding
+from leadline_ais.stream.follower import Follower
+from leadline_ais.stream.loop import Loop
+from leadline_ais.stream.monitor import Monitor
+from leadline_ais.stream.router import Router
+from leadline_ais.stream.store import StateStore
+from leadline_ais.stream.topics import ensure_topics
+from leadline_ais.stream.tracking import Tracking
+from leadline_ais.stream.writer import Writer
+
+log = logging.getLogger(__name__)
+
+_RETRY_S = 1.0
+_STOP_S = 10.0
+_TAKE_UP_S = 50.0
+
+
+def schedule_of(settings: Settings) -> Schedule:
+    return Schedule(
+        window_s=round(settings.window_days * DAY_S),
+        first_answer_s=round(settings.first_answer_h * HOUR_S),
+        answer_period_s=round(settings.answer_period_h * HOUR_S),
+        lateness_s=round(settings.lateness_h * HOUR_S),
+        silence_s=settings.silence_h * HOUR_S,
+        forget_after_s=settings.forget_after_days * DAY_S,
+    )
+
+
+class Worker:
+    def __init__(self, settings: Settings, kafka: KafkaSettings, active: ActiveModel) -> None:
+        self._settings, self._kafka = settings, kafka
+        self._reviewer = build_reviewer(settings)
+        self.new_decoder()  # refuses a wrong CSV header now
+        self._stopping = threading.Event()
+        self._control = Control(active)
+        self._monitor = Monitor(kafka, self._stopping)
+        self._follower = Follower(kafka, self._control, settings.max_listed_events, self._stopping)
+        self._decode = Loop(kafka, "decode", kafka.raw_topic, self._stopping)
+        self._track = Loop(kafka, "track", kafka.positions_topic, self._stopping)
+        self._writer: Writer | None = None
+        self._threads: list[threading.Thread] = []
+        self._fatal: FailedPrecondition | InvalidInput | None = None
+
+    def start(self) -> None:
+        """Compile the kernels, and then wait for Kafka in the background."""
+        model = self._control.model
+        for gear in (*model.classes, UNKNOWN):
+            metrics.CLASSIFICATIONS.labels(gear)
+        self._reviewer.warm_up(model)
+        Shard().take_in(Positions.from_tracks(simulate_fleet(1, days=1).tracks), lateness_s=0)
+        self._spawn("connect", self._connect)
+
+    def is_healthy(self) -> bool:
+        """Raises what no retry can mend, which stops the server with its cause."""
+        if self._fatal:
+            raise self._fatal
+        return self._monitor.is_connected and self._decode.is_running and self._track.is_running
+
+    def follower(self) -> Follower:
+        if not self._follower.has_caught_up.is_set():
+            raise Unavailable(f"this worker has not yet read the fleet from Kafka at {self._kafka.bootstrap}")
+        return self._follower
+
+    def writer(self) -> Writer:
+        if not (self._writer and self._monitor.is_connected):
+            raise Unavailable(f"Kafka at {self._kafka.bootstrap} is not answering")
+        return self._writer
+
+    def share_model(self, version: str, files: Mapping[str, bytes]) -> None:
+        """Give a model to every worker, and return once this one uses it."""
+        self.writer()  # refuses at once while Kafka is away
+        with kafka_errors(self._kafka):
+            publish_model(self._kafka, version, files)
+        deadline_s = time.monotonic() + _TAKE_UP_S
+        while self._control.model.version != version:
+            if self._stopping.wait(0.02) or time.monotonic() > deadline_s:
+                raise Unavailable(f"Kafka has model {version}, but this worker has not yet taken it up")
+
+    def new_decoder(self) -> RecordDecoder:
+        return RecordDecoder(csv_header=self._settings.raw_csv_header)
+
+    def close(self) -> None:
+        """Finish the transactions in progress and leave the groups, unless Kafka is away."""
+        self._stopping.set()
+        deadline_s = time.monotonic() + _STOP_S
+        for thread in self._threads:
+            thread.join(max(deadline_s - time.monotonic(), 0))
+        if self._writer:
+            self._writer.close()
+
+    def _connect(self) -> None:
+        router = Router(self._kafka, ensure_topics(self._kafka))
+        self._writer = Writer(router)
+        self._spawn("monitor", self._monitor.run)
+        self._spawn("follow", self._follower.run)
+        self._spawn("decode", lambda: self._decode.run(Decoding(router, self._settings.raw_csv_header)))
+        self._spawn("track", lambda: self._run_tracking(router))
+
+    def _run_tracking(self, router: Router) -> None:
+        # An answer from before the uploaded model has been read would come from the wrong one.
+        while not self._follower.has_caught_up.wait(0.1):
+            if self._stopping.is_set():
+                return
+        fleet = Fleet(schedule_of(self._settings), self._reviewer)
+        with open_admin(self._kafka) as admin:
+            store = StateStore(self._kafka, admin)
+            self._track.run(
+                Tracking(fleet, self._settings.max_vessels, router, store, self._control, self._monitor)
+            )
+
+    def _spawn(self, name: str, job: Callable[[], None]) -> None:
+        # A commit waits without limit for a broker that is away, and must not keep the process from ending.
+        thread = threading.Thread(target=self._keep_running, args=(name, job), name=name, daemon=True)
+        thread.start()
+        self._threads.append(thread)
+
+    def _keep_running(self, name: str, job: Callable[[], None]) -> None:
+        while not self._stopping.is_set():
+            try:
+                return job()
+            except (FailedPrecondition, InvalidInput) as error:
+                self._fatal = error
+                return None
+            except (KafkaError, Unavailable, OSError) as error:
+                log.warning("starting again", extra={"job": name, "cause": str(error)})
+            except Exception:
+                log.exception("starting again", extra={"job": name})
+            self._stopping.wait(_RETRY_S)
+        return None

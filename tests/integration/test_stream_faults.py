@@ -1,0 +1,74 @@
+"""The stream against brokers that demand credentials, and a short form of the chaos run."""
+
+import pytest
+
+from deploy.local.kafka import KafkaSecurity
+from leadline.client import AisClient
+from leadline.errors import Unavailable
+from leadline_ais.core.simulated_fleet import simulate_fleet
+from leadline_ais.stream.topics import ensure_topics
+from tests.certificates import Authority
+from tests.chaos import run_chaos
+from tests.streaming import Deployment, as_heard, eventually_equal
+
+LOGIN = {"username": "leadline", "password": "a-long-test-password"}
+
+
+@pytest.fixture(scope="module")
+def authority(tmp_path_factory):
+    return Authority(tmp_path_factory.mktemp("certificates"))
+
+
+@pytest.fixture(scope="module")
+def broker(private_kafka, authority):
+    identity = authority.issue("broker")
+    both = identity.key_file.with_name("both.pem")
+    both.write_bytes(identity.key_file.read_bytes() + identity.cert_file.read_bytes())
+    with private_kafka(security=KafkaSecurity(both, **LOGIN, client_ca_file=authority.cert_file)) as broker:
+        yield broker
+
+
+def secured(broker, protocol, **kafka):
+    return Deployment(broker.address(protocol), security_protocol=protocol, partitions=2, **kafka)
+
+
+@pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"])
+def test_each_sasl_mechanism_is_accepted(broker, mechanism):
+    deployment = secured(broker, "SASL_PLAINTEXT", sasl_mechanism=mechanism, **LOGIN)
+    deployment.send(as_heard(simulate_fleet(1, days=1).tracks))
+    plain = Deployment(broker.bootstrap)
+    assert plain.records(deployment.kafka.positions_topic)
+
+
+def test_a_client_certificate_is_presented(broker, authority):
+    identity = authority.issue("client")
+    files = {"ca_file": authority.cert_file, "cert_file": identity.cert_file, "key_file": identity.key_file}
+    assert ensure_topics(secured(broker, "SSL", **files).kafka) == 2
+
+
+def test_a_worker_runs_over_tls_and_scram_and_logs_no_password(broker, authority, tmp_path):
+    deployment = secured(broker, "SASL_SSL", ca_file=authority.cert_file, **LOGIN)
+    deployment.environment["LEADLINE_LOG_LEVEL"] = "debug"
+    with (
+        (tmp_path / "log").open("wb") as log,
+        deployment.worker(log) as worker,
+        AisClient(worker.address) as client,
+    ):
+        deployment.send(as_heard(simulate_fleet(30, days=1, interval_s=10).tracks))
+        eventually_equal(lambda: len(list(client.list_vessels())), 30)
+    assert LOGIN["password"] not in (tmp_path / "log").read_text()
+
+
+def test_a_wrong_password_or_authority_is_named(broker, authority, tmp_path):
+    wrong_password = secured(broker, "SASL_SSL", ca_file=authority.cert_file, **LOGIN | {"password": "wrong"})
+    with pytest.raises(Unavailable, match=r"(?i)authentication"):
+        ensure_topics(wrong_password.kafka)
+    stranger = secured(broker, "SASL_SSL", ca_file=Authority(tmp_path, "stranger").cert_file, **LOGIN)
+    with pytest.raises(Unavailable, match=r"(?i)certificate"):
+        ensure_topics(stranger.kafka)
+
+
+@pytest.mark.timeout(900)
+def test_kills_rebalances_a_freeze_and_a_broker_restart_change_nothing(broker, tmp_path, reference_data):
+    lines, differences = run_chaos(broker, tmp_path, vessels=30, kills=2, seed=2)
+    assert differences == 0, "\n".join(lines)

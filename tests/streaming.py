@@ -1,0 +1,233 @@
+"""A stream on topics of its own, fed and read through librdkafka as a platform would."""
+
+import time
+import uuid
+from contextlib import contextmanager
+from dataclasses import replace
+from urllib.request import urlopen
+
+import confluent_kafka
+import numpy as np
+import orjson
+import polars as pl
+from prometheus_client.parser import text_string_to_metric_families
+
+from leadline.processes import service_process
+from leadline.v1 import ais_pb2
+from leadline_ais.core.events import EventKind, feed_was_alive
+from leadline_ais.core.positions import NO_POSITIONS, Positions
+from leadline_ais.core.thinning import thin
+from leadline_ais.core.tracks import Tracks, Vessel, offsets_of
+from leadline_ais.effort.reviewer import build_reviewer
+from leadline_ais.messages import classification_to_proto, event_to_proto
+from leadline_ais.settings import KafkaSettings, Settings
+from leadline_ais.stream.clients import open_admin
+from leadline_ais.stream.replaying import to_kafka
+from leadline_ais.stream.store import StateStore
+from tests.reference import REFERENCE_DATA
+
+START_S = 1_696_118_400  # 2023-10-01
+_QUIET = {"log_level": 0}
+
+
+class Deployment:
+    def __init__(self, bootstrap, ais=None, **kafka):
+        name = f"test-{uuid.uuid4().hex[:8]}"
+        topics = [field for field in KafkaSettings.model_fields if field.endswith("_topic")]
+        kafka = {
+            "bootstrap": bootstrap,
+            "group": name,
+            "partitions": 4,
+            **{field: f"{name}.{field.removesuffix('_topic')}" for field in topics},
+            **kafka,
+        }
+        self.kafka, self.ais = KafkaSettings.load(**kafka), Settings.load(**ais or {})
+        self.environment = {KafkaSettings.variable(field): str(value) for field, value in kafka.items()}
+        self.environment |= {Settings.variable(field): str(value) for field, value in (ais or {}).items()}
+
+    @contextmanager
+    def worker(self, log=None, wait=True):
+        with service_process("ais", self.environment, log=log) as worker:
+            if wait:
+                worker.wait_until_serving()
+            yield worker
+
+    def producer(self, **config):
+        defaults = {"bootstrap.servers": self.kafka.bootstrap, "enable.idempotence": True, **_QUIET}
+        return confluent_kafka.Producer(defaults | {"queue.buffering.max.messages": 0} | config)
+
+    def produce(self, topic, values, keys=None, **config):
+        producer = self.producer(**config)
+        for value, key in zip(values, keys or [None] * len(values), strict=True):
+            producer.produce(topic, value, key)
+        assert producer.flush(120) == 0
+
+    def send(self, positions):
+        with to_kafka(self.kafka) as send:
+            return send(positions)
+
+    def end_tracks(self, vessel_ids):
+        self.wait_until_consumed()
+        self.send(replace(NO_POSITIONS, ended_ids=list(vessel_ids)))
+
+    def records(self, topic, isolation="read_committed"):
+        """The key and value of each record, in order within each partition."""
+        with self._consumer(
+            "reader", {"isolation.level": isolation, "enable.partition.eof": True}
+        ) as consumer:
+            unread = {partition.partition for partition in self._partitions(consumer, topic)}
+            consumer.assign([confluent_kafka.TopicPartition(topic, number, 0) for number in unread])
+            records = []
+            while unread:
+                for message in consumer.consume(10_000, 0.02):
+                    if message.error() is None:
+                        records.append((message.key(), message.value()))
+                    elif message.error().code() == confluent_kafka.KafkaError._PARTITION_EOF:
+                        unread.discard(message.partition())
+            return records
+
+    def statuses(self):
+        latest = dict(self.records(self.kafka.classifications_topic))
+        return {
+            key.decode(): ais_pb2.VesselStatus.FromString(value) for key, value in latest.items() if value
+        }
+
+    def answers(self):
+        return {vessel_id: status.classification for vessel_id, status in self.statuses().items()}
+
+    def events(self):
+        events = [ais_pb2.VesselEvent.FromString(value) for _, value in self.records(self.kafka.events_topic)]
+        return sorted(events, key=lambda event: event.id)
+
+    def dead_letters(self):
+        return [
+            ais_pb2.DeadLetter.FromString(value) for _, value in self.records(self.kafka.dead_letter_topic)
+        ]
+
+    def shards(self):
+        """The state that a new worker would restore."""
+        with open_admin(self.kafka) as admin:
+            return list(StateStore(self.kafka, admin).restore(range(self.kafka.partitions)).values())
+
+    def lag(self):
+        return self._lag("decode", self.kafka.raw_topic) + self._lag("track", self.kafka.positions_topic)
+
+    def wait_until_consumed(self, timeout_s=180):
+        # Twice, as the first commit may have moved records to a partition that was already looked at.
+        wait_for(lambda: self.lag() == self.lag() == 0, timeout_s)
+
+    def _lag(self, stage, topic):
+        with self._consumer(self.kafka.group_of(stage), {"isolation.level": "read_uncommitted"}) as consumer:
+            return sum(
+                consumer.get_watermark_offsets(partition, 60)[1] - max(partition.offset, 0)
+                for partition in consumer.committed(self._partitions(consumer, topic), 60)
+            )
+
+    @contextmanager
+    def _consumer(self, group, config):
+        defaults = {"group.id": group, "enable.auto.commit": False, "auto.offset.reset": "earliest"}
+        defaults |= {"bootstrap.servers": self.kafka.bootstrap, "fetch.wait.max.ms": 10, **_QUIET}
+        consumer = confluent_kafka.Consumer(defaults | config)
+        try:
+            yield consumer
+        finally:
+            consumer.close()
+
+    @staticmethod
+    def _partitions(consumer, topic):
+        numbers = consumer.list_topics(topic, 60).topics[topic].partitions
+        return [confluent_kafka.TopicPartition(topic, number) for number in numbers]
+
+
+def wait_for(condition, timeout_s=120, period_s=0.2):
+    """The condition's first true value."""
+    deadline_s = time.monotonic() + timeout_s
+    while not (value := condition()):
+        assert time.monotonic() < deadline_s, f"still false after {timeout_s} s"
+        time.sleep(period_s)
+    return value
+
+
+def eventually_equal(actual, expected, timeout_s=120):
+    deadline_s = time.monotonic() + timeout_s
+    while (value := actual()) != expected and time.monotonic() < deadline_s:
+        time.sleep(0.3)
+    assert value == expected
+
+
+def metric(worker, name, **labels):
+    """The sum of the worker's samples with this name and these labels, or None if there are none."""
+    with urlopen(f"http://127.0.0.1:{worker.metrics_port}/metrics") as page:
+        lines = [line for line in page.read().decode().splitlines() if line.startswith(name)]
+    values = [
+        sample.value
+        for family in text_string_to_metric_families("\n".join(lines))
+        for sample in family.samples
+        if sample.name == name and labels.items() <= sample.labels.items()
+    ]
+    return sum(values) if values else None
+
+
+def real_tracks(count, seed=0):
+    """East China Sea tracks under made-up MMSIs, all moved to the same five days."""
+    table = pl.scan_parquet(REFERENCE_DATA / "east-china-sea.parquet")
+    ids = table.select(pl.col("vessel_id").unique().sort()).collect()["vessel_id"].sample(count, seed=seed)
+    frame = (
+        table.filter(pl.col("vessel_id").is_in(ids.implode()), pl.col("lat") != 0)
+        .with_columns(time_s=pl.col("timestamp").dt.epoch("s"))
+        .with_columns(
+            pl.col("time_s") - (pl.col("time_s").min() // 86400 * 86400).over("vessel_id") + START_S
+        )
+        .filter(pl.col("time_s") // 600 < (pl.col("time_s").min() // 600 + 720).over("vessel_id"))
+        .sort("vessel_id", "time_s")
+        .collect()
+    )
+    counts = frame["vessel_id"].rle().struct.field("len").to_numpy()
+    return Tracks(
+        [Vessel(str(412_000_000 + number)) for number in range(len(counts))],
+        offsets_of(counts),
+        frame["time_s"].to_numpy(writable=True),
+        *(frame[name].cast(pl.Float64).to_numpy(writable=True) for name in ("lat", "lon")),
+        *(frame[name].cast(pl.Float32).to_numpy(writable=True) for name in ("sog", "cog")),
+    )
+
+
+def as_heard(tracks, delay_s=0, seed=0):
+    """All positions in time order, but for a random delay of up to so long."""
+    positions = Positions.from_tracks(tracks)
+    delays_s = np.random.default_rng(seed).uniform(0, delay_s, len(positions))
+    return replace(positions.take(np.argsort(positions.time_s + delays_s)), statics=positions.statics)
+
+
+def json_records(positions):
+    ids = [positions.vessel_ids[index] for index in positions.vessel_index.tolist()]
+    columns = (positions.time_s, positions.lat, positions.lon, positions.sog_kn, positions.cog_deg)
+    return [
+        orjson.dumps(
+            {
+                "mmsi": mmsi,
+                "timestamp": at,
+                "lat": lat,
+                "lon": lon,
+                "sog": round(sog, 2),
+                "cog": round(cog, 2),
+            }
+        )
+        for mmsi, at, lat, lon, sog, cog in zip(ids, *(column.tolist() for column in columns), strict=True)
+    ]
+
+
+def file_answers(tracks, model):
+    return {
+        answer.vessel_id: classification_to_proto(answer, model.version) for answer in model.classify(tracks)
+    }
+
+
+def file_events(tracks, model, settings):
+    reviewer, hours = build_reviewer(settings), np.unique(tracks.time_s // 3600)
+    events = [
+        event_to_proto(event)
+        for event in reviewer.review_whole(thin(tracks), model).events
+        if event.kind is not EventKind.GAP or feed_was_alive(event, hours, reviewer.rules)
+    ]
+    return sorted(events, key=lambda event: event.id)
