@@ -16,8 +16,8 @@ ROWS_IN_MEMORY = 8_000_000
 class _Run:
     """Rows in order of vessel. Vessel `vessels[i]` has rows `offsets[i]:offsets[i + 1]`."""
 
-    vessels: NDArray[np.int64]
-    offsets: NDArray[np.int64]
+    vessels: NDArray[np.uint32]
+    offsets: NDArray[np.uint32]
     columns: Columns
     """Once the run is in the file, these are empty and only give the types."""
     file_offsets: dict[str, int]
@@ -36,7 +36,8 @@ class VesselRows:
     def add(self, vessel: NDArray[np.uint32], columns: Columns) -> None:
         self._pending.append({"vessel": vessel, **columns})
         self._pending_rows += len(vessel)
-        if self._pending_rows > self._rows_in_memory:
+        # Once there is a file, short runs are cheaper: they are sorted within the processor's cache.
+        if self._pending_rows > (self._rows_in_memory // 8 if self._file else self._rows_in_memory):
             self._spill(self._sort_pending())
 
     def finish(self, vessel_count: int) -> NDArray[np.int64]:
@@ -66,7 +67,7 @@ class VesselRows:
         columns = _by_vessel(parts)
         vessel = columns.pop("vessel")
         starts = np.flatnonzero(np.concatenate([[len(vessel) > 0], vessel[1:] != vessel[:-1]]))
-        return _Run(vessel[starts].astype(np.int64), np.append(starts, len(vessel)), columns, {})
+        return _Run(vessel[starts], np.append(starts, len(vessel)).astype(np.uint32), columns, {})
 
     def _spill(self, run: _Run) -> None:
         # The file has no name, so not even kill -9 leaves it behind.
@@ -82,11 +83,9 @@ class VesselRows:
         self._runs.append(run)
 
     def _slice(self, run: _Run, first: int, stop: int) -> Columns:
-        low, high = np.searchsorted(run.vessels, [first, stop])
-        start, end = run.offsets[low], run.offsets[high]
-        part = {
-            "vessel": np.repeat(run.vessels[low:high].astype(np.uint32), np.diff(run.offsets[low : high + 1]))
-        }
+        low, high = np.searchsorted(run.vessels, np.array([first, stop], np.uint32))
+        start, end = int(run.offsets[low]), int(run.offsets[high])
+        part = {"vessel": np.repeat(run.vessels[low:high], np.diff(run.offsets[low : high + 1]))}
         for name, column in run.columns.items():
             if self._file:
                 self._file.seek(run.file_offsets[name] + start * column.itemsize)
