@@ -1,9 +1,14 @@
 """A server as a child process, with its log in a folder of its own."""
 
+import os
 import shutil
 import signal
+import socket
 import subprocess
 import time
+from contextlib import closing
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -26,6 +31,15 @@ def require_program(name: str, package: str) -> str:
     raise NotInstalled(f"needs `{name}` on PATH (the Debian package is {package})")
 
 
+def answers_http(port: int, path: str) -> bool:
+    try:
+        with closing(HTTPConnection("127.0.0.1", port, timeout=3)) as connection:
+            connection.request("GET", path)
+            return connection.getresponse().status == HTTPStatus.OK
+    except (OSError, HTTPException):
+        return False
+
+
 def make_secrets(folder: Path) -> Path:
     """Generate the secrets that are missing, as the compose file does, in a folder closed to other users."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -40,10 +54,14 @@ class Daemon:
     stop_signal: ClassVar[signal.Signals] = signal.SIGTERM
     kill_signal: ClassVar[signal.Signals] = signal.SIGKILL
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, port: int) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.folder = folder.resolve()
+        self.folder, self.port = folder.resolve(), port
         self.process: subprocess.Popen[bytes] | None = None
+
+    @property
+    def endpoint(self) -> str:
+        return f"127.0.0.1:{self.port}"
 
     @property
     def log_file(self) -> Path:
@@ -55,6 +73,15 @@ class Daemon:
 
     def is_ready(self) -> bool:
         raise NotImplementedError
+
+    def require_free_port(self) -> None:
+        """Another server on the port would pass for this one."""
+        try:
+            socket.create_server(("127.0.0.1", self.port)).close()
+        except OSError as error:
+            raise FailedPrecondition(
+                f"{self.name} cannot listen on {self.endpoint}: {os.strerror(error.errno or 0)}"
+            ) from None
 
     def start(self) -> None:
         self.launch()

@@ -71,14 +71,14 @@ class Kafka(Daemon):
         security: KafkaSecurity | None = None,
         properties: Mapping[str, object] | None = None,
     ) -> None:
-        super().__init__(folder)
+        super().__init__(folder, port or free_port())
         self._java = [require_program("java", "default-jre-headless"), *_JAVA_OPTIONS, *_LOG_OPTIONS]
         self._java += ["-cp", f"{fetch_jars()}/*"]
         self._security = security
         self._extra_properties = properties or {}
         self._log_start = 0
         protocols = ["SSL", "SASL_PLAINTEXT", "SASL_SSL"] if security else []
-        self._ports = {"PLAINTEXT": port or free_port()}
+        self._ports = {"PLAINTEXT": self.port}
         self._ports |= {listener: free_port() for listener in [*protocols, "CONTROLLER"]}
 
     @property

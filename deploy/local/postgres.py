@@ -14,6 +14,11 @@ from leadline.processes import free_port
 
 _CONFIG = CHECKOUT / "deploy" / "postgres"
 _USER_FOR_ROOT = "nobody"
+_PASSWORD_FILES = {
+    "postgres": "superuser_password",
+    "leadline": "leadline_store_password",
+    "grafana": "grafana_database_password",
+}
 
 
 class Postgres(Daemon):
@@ -22,14 +27,16 @@ class Postgres(Daemon):
     kill_signal = signal.SIGQUIT  # SIGKILL would leave the server's own children behind
 
     def __init__(self, folder: Path, secrets: Path, port: int | None = None) -> None:
-        super().__init__(folder)
-        self.port = port or free_port()
+        super().__init__(folder, port or free_port())
         self._programs = _find_programs()
         self._secrets = secrets / "postgres"
         self._home = self.folder / "home"
 
     def url(self, user: str = "leadline", database: str = "leadline") -> str:
-        return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
+        return f"postgresql://{user}@{self.endpoint}/{database}"
+
+    def password(self, user: str = "leadline") -> str:
+        return (self._secrets / _PASSWORD_FILES[user]).read_text()
 
     def launch(self) -> None:
         if not self._home.exists():
@@ -48,16 +55,11 @@ class Postgres(Daemon):
     def wait_until_ready(self) -> None:
         super().wait_until_ready()
         psql = [self._program("psql"), "--no-psqlrc", "--quiet", self.url("postgres", "postgres")]
-        password = (self._secrets / "superuser_password").read_text()
         self.run_to_end(
             [*psql, f"--file={_CONFIG / 'roles.sql'}"],
             cwd=self._secrets,
-            env={**os.environ, "PGPASSWORD": password},
+            env={**os.environ, "PGPASSWORD": self.password("postgres")},
         )
-
-    def erase(self) -> None:
-        """Delete the data, which for root lies outside `folder`."""
-        shutil.rmtree(self._home.resolve(), ignore_errors=True)
 
     def _make_home(self) -> None:
         self._home.unlink(missing_ok=True)
@@ -69,7 +71,7 @@ class Postgres(Daemon):
             shutil.chown(self._home, _USER_FOR_ROOT)
 
     def _initialise(self) -> None:
-        password_file = shutil.copyfile(self._secrets / "superuser_password", self._home / "password")
+        password_file = shutil.copyfile(self._secrets / _PASSWORD_FILES["postgres"], self._home / "password")
         options = ["--username=postgres", "--auth=scram-sha-256", f"--pwfile={password_file.name}"]
         options += ["--encoding=UTF8", "--no-locale", "--no-sync", "--no-instructions"]
         self.run_to_end([self._program("initdb"), *options, "data"], **self._as_server_user())
@@ -83,6 +85,11 @@ class Postgres(Daemon):
             return {"cwd": self._home}
         account = pwd.getpwnam(_USER_FOR_ROOT)
         return {"cwd": self._home, "user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+
+
+def erase_data(folder: Path) -> None:
+    """Delete the data of the server in `folder`, which for root lies outside it."""
+    shutil.rmtree((folder / "home").resolve(), ignore_errors=True)
 
 
 def _find_programs() -> Path:

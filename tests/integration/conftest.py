@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from deploy.local.daemon import NotInstalled
+from deploy.local.daemon import NotInstalled, make_secrets
 from deploy.local.kafka import Kafka
+from deploy.local.postgres import Postgres, erase_data
 
 
 @contextmanager
@@ -42,3 +43,16 @@ def kafka_bootstrap(tmp_path_factory):
 def private_kafka(tmp_path_factory):
     """`with private_kafka(**options) as broker`: a `Kafka` that the test may stop, kill and start again."""
     return lambda **options: throwaway_kafka(tmp_path_factory.mktemp("kafka"), **options)
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    """A server with the stack's roles. A test that stops it must start it again."""
+    folder = tmp_path_factory.mktemp("postgres")
+    with skipping_if_not_installed():
+        server = Postgres(folder, make_secrets(folder / "secrets"))
+    try:
+        with server:
+            yield server
+    finally:
+        erase_data(folder)

@@ -1,0 +1,63 @@
+"""`leadline ais sink`: copies the stream to PostgreSQL."""
+
+import signal
+import threading
+from typing import Annotated
+
+import typer
+
+from leadline.errors import FailedPrecondition, Unavailable
+from leadline_ais.commands.group import app
+
+
+@app.command(
+    epilog="Example: LEADLINE_KAFKA_BOOTSTRAP=127.0.0.1:9092 "
+    "LEADLINE_STORE_URL=postgresql://leadline@127.0.0.1/leadline leadline ais sink"
+)
+def sink(
+    health: Annotated[
+        bool, typer.Option("--health", help="Only ask this machine's sink, and exit with 0 if it is storing.")
+    ] = False,
+) -> None:
+    """Store thinned positions, classifications and events in PostgreSQL, until SIGTERM."""
+    from leadline_ais.store.settings import StoreSettings
+
+    settings = StoreSettings.load()
+    if health:
+        if not is_storing(settings.metrics_port):
+            raise Unavailable(f"the sink on port {settings.metrics_port} is not storing")
+        print("STORING")
+        return
+
+    from prometheus_client import start_http_server
+
+    from leadline.logs import log_as_json
+    from leadline.settings import RpcSettings
+    from leadline_ais.settings import KafkaSettings
+    from leadline_ais.store.metrics import READY, REGISTRY
+    from leadline_ais.store.sink import Sink
+
+    shared, stopping = RpcSettings.load(), threading.Event()
+    copier = Sink(settings, KafkaSettings.load(), stopping)
+    READY.set_function(copier.is_ready)
+    try:
+        start_http_server(settings.metrics_port, shared.host, REGISTRY)
+    except OSError as error:
+        cause = f"cannot serve metrics on port {settings.metrics_port}: {error.strerror}"
+        raise FailedPrecondition(cause) from None
+    log_as_json("ais", shared.log_level)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+    copier.run()
+
+
+def is_storing(metrics_port: int) -> bool:
+    from contextlib import closing
+    from http.client import HTTPConnection, HTTPException
+
+    try:
+        with closing(HTTPConnection("127.0.0.1", metrics_port, timeout=3)) as connection:
+            connection.request("GET", "/metrics")
+            return b"\nleadline_store_ready 1" in connection.getresponse().read()
+    except (OSError, HTTPException):
+        return False
