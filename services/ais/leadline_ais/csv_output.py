@@ -8,6 +8,7 @@ import polars as pl
 
 from leadline.files import atomic_path
 
+_TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r\n])"
 _PLAIN_NUMBER = r"^[+-]?[0-9]+(?:\.[0-9]+)?$"
 
@@ -15,7 +16,7 @@ _PLAIN_NUMBER = r"^[+-]?[0-9]+(?:\.[0-9]+)?$"
 def write_csv(frame: pl.DataFrame, out: Path | BinaryIO | None = None, header: bool = True) -> None:
     """Write to a path (whole or not at all), an open file or standard output."""
     safe = frame.with_columns(
-        *(_as_text(column) for column in frame if column.dtype == pl.String),
+        *(_as_text(column.cast(pl.String)) for column in frame if column.dtype in _TEXT_TYPES),
         *(_iso_8601(column) for column in frame if column.dtype == pl.Datetime),
     )
     names = _as_text(pl.Series(frame.columns, dtype=pl.String))
@@ -29,7 +30,7 @@ def write_csv(frame: pl.DataFrame, out: Path | BinaryIO | None = None, header: b
     try:
         safe.write_csv(out or sys.stdout.buffer, include_header=header)
     except OSError as error:
-        if "Broken pipe" in str(error):  # polars does not always keep the error's number
+        if "Broken pipe" in str(error):  # polars does not keep the error's number
             raise BrokenPipeError from None
         raise
 

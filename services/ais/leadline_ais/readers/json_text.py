@@ -23,7 +23,7 @@ _LONGEST_TOKEN_CHARS = 12
 _STARTS_AS_JSON = re.compile(rb'[\s\[]*(?:\{\s*["}]|\]\s*$)')
 _OBJECT = re.compile(rb'^[^#!\n{]*\{\s*"[^"\n]*"\s*:', re.MULTILINE)
 _LIST_OF_OBJECTS = re.compile(r"\[\s*(?=\{)")
-_NEXT_RECORD = re.compile(r"\n( *)(?=[^\n{]*\{)|\}\s*,?\s*(?=\{)")
+_NEXT_RECORD = re.compile(r"\n( *+)(?=[^\n{]*+\{)|\}\s*+,?\s*+(?=\{)")
 _PUNCTUATION = " \t\n[],}\x1e"
 _DECODER = json.JSONDecoder()
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from leadline_ais.readers.faults import Fault
@@ -34,18 +34,18 @@ def holds_nmea(text: bytes) -> bool:
     return _ANY_AIS.search(text) is not None
 
 
-@dataclass(slots=True)
+@dataclass
 class _Context:
     """What surrounds a sentence. Most need only the time, so `tags` are parsed when asked for."""
 
     time: Any = None
     tags: bytes = b""
 
-    @property
+    @cached_property
     def station(self) -> bytes | None:
         return (match := _TAG_STATION.search(self.tags)) and match[1]
 
-    @property
+    @cached_property
     def group(self) -> bytes | None:
         return (match := _TAG_GROUP.search(self.tags)) and match[1]
 

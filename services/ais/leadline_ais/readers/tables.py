@@ -12,6 +12,7 @@ from leadline_ais.readers.faults import Fault, Tally
 from leadline_ais.readers.layout import KNOTS_PER_UNIT, Layout, find_layout
 from leadline_ais.readers.options import ReadOptions
 
+MAX_COLUMNS = 1000
 MAX_TITLE_LINES = 100
 MAX_LINES_A_ROW = 20
 _HEAD_BYTES = 1 << 16
@@ -45,7 +46,7 @@ def find_header(head: bytes, options: ReadOptions) -> Header | None:
             names = [name.strip() for name in _cells(line, separator) or []]
             while names and not names[-1]:
                 names.pop()
-            if len(names) < 2 or b"\0" in line:
+            if not 2 <= len(names) <= MAX_COLUMNS or b"\0" in line:
                 continue
             header = Header(names, separator, find_layout(names, options), end, len(names))
             if {"vessel_id", "lat", "lon"} <= header.layout.names.keys():
@@ -138,8 +139,9 @@ def _broken_row(line: bytes, lines: list[bytes], number: int, header: Header) ->
         if min(len(literal), following.count(header.separator.encode()) + 1) >= header.width:
             break
         line += b"\n" + following
-        cells = _cells(line, header.separator)
-        if cells and len(cells) == header.width:
+        if cells := _cells(line, header.separator):
+            if len(cells) != header.width:
+                break
             lines[number : number + count] = [b""] * count
             return cells
     return literal
@@ -179,7 +181,7 @@ def _cells(line: bytes, separator: str) -> list[str] | None:
 
 def _fitted(header: Header, first_row: list[str], row_bytes: int, options: ReadOptions) -> Header:
     """Take account of empty columns at the end, and of a row of units below the names."""
-    if not "".join(first_row[header.width :]).strip():
+    if len(first_row) <= MAX_COLUMNS and not "".join(first_row[header.width :]).strip():
         header = replace(header, width=max(header.width, len(first_row)))
     units = dict(zip(header.names, first_row, strict=False))
     unit = units.get(header.layout.names.get("sog", ""), "").strip(" ()[]").lower()
