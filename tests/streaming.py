@@ -11,6 +11,7 @@ import numpy as np
 import orjson
 import polars as pl
 from prometheus_client.parser import text_string_to_metric_families
+from safetensors.numpy import load, save
 
 from leadline.processes import service_process
 from leadline.v1 import ais_pb2
@@ -20,6 +21,7 @@ from leadline_ais.core.thinning import thin
 from leadline_ais.core.tracks import Tracks, Vessel, offsets_of
 from leadline_ais.effort.reviewer import build_reviewer
 from leadline_ais.messages import classification_to_proto, event_to_proto
+from leadline_ais.models import read_bundle
 from leadline_ais.settings import KafkaSettings, Settings
 from leadline_ais.stream.clients import open_admin
 from leadline_ais.stream.replaying import to_kafka
@@ -231,3 +233,10 @@ def file_events(tracks, model, settings):
         if event.kind is not EventKind.GAP or feed_was_alive(event, hours, reviewer.rules)
     ]
     return sorted(events, key=lambda event: event.id)
+
+
+def other_model():
+    """The bundled model under another version."""
+    bundle = read_bundle(None)
+    parts = {name: save(load(content) | {"unused": np.zeros(1)}) for name, content in bundle.parts.items()}
+    return replace(bundle, details={**bundle.details, "seed": 99}, parts=parts)

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from leadline_ais.models import load_model, read_bundle
 
 from leadline.channels import open_channel
 from leadline.client import AisClient
@@ -18,7 +17,9 @@ from leadline_ais import remote, server
 from leadline_ais.core.answers import UnknownReason
 from leadline_ais.core.simulated_fleet import simulate_fleet
 from leadline_ais.messages import classification_from_proto, track_to_proto
+from leadline_ais.models import load_model, read_bundle
 from leadline_ais.settings import KafkaSettings
+from tests.streaming import other_model
 
 TRACKS = simulate_fleet(6).tracks
 
@@ -129,7 +130,7 @@ def test_without_kafka_its_library_is_not_imported():
 
 def test_an_uploaded_model_is_used_and_a_bad_one_changes_nothing(model, monkeypatch):
     bundle = read_bundle(None)
-    files = replace(bundle, details={**bundle.details, "seed": 99}).encode()
+    files = other_model().encode()
     part = next(iter(files))
     with embedded("ais") as address, AisClient(address, timeout_s=240) as client:
         for bad, cause in [

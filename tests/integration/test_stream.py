@@ -10,7 +10,6 @@ import polars as pl
 import pytest
 from google.protobuf.json_format import ParseDict
 from kafka.admin import ConfigResource
-from leadline_ais.models import load_model, read_bundle
 from pyais import encode_dict
 
 from leadline.channels import open_channel
@@ -23,6 +22,7 @@ from leadline_ais.core.positions import Positions
 from leadline_ais.core.simulated_fleet import simulate_fleet
 from leadline_ais.core.tracks import Vessel
 from leadline_ais.messages import positions_to_proto
+from leadline_ais.models import load_model, read_bundle
 from leadline_ais.stream.clients import open_admin
 from leadline_ais.stream.topics import ensure_topics
 from tests.streaming import (
@@ -34,6 +34,7 @@ from tests.streaming import (
     file_events,
     json_records,
     metric,
+    other_model,
     real_tracks,
     wait_for,
 )
@@ -181,7 +182,7 @@ def test_a_bad_record_is_a_dead_letter_and_the_stream_goes_on(stream):
     static = encode_dict({"type": 5, "mmsi": mmsi, "shipname": "HAVBRIS", "ship_type": 30})
     corrupt = sentence[:-2] + ("00" if sentence[-2:] != "00" else "01")
     future = json.dumps({"mmsi": mmsi, "lat": 1, "lon": 1, "timestamp": time.time() + 3 * 86400})
-    values = [corrupt, "{broken", b"\x00\xff", None, future, *static, sentence]
+    values = [corrupt, '{"mmsi": 1,', b"\x00\xff", None, future, *static, sentence]
     deployment.produce(deployment.kafka.raw_topic, values, [mmsi] * len(values))
     deployment.produce(deployment.kafka.positions_topic, [b"\xff"], [mmsi])
 
@@ -296,8 +297,7 @@ def test_an_uploaded_model_reaches_every_worker_and_a_new_one_and_loses_no_windo
     expected = file_answers(tracks, model)
     eventually_equal(lambda: stream.answers("upload-"), expected)
 
-    bundle = read_bundle(None)
-    replace(bundle, details={**bundle.details, "seed": 99}).write(tmp_path)
+    other_model().write(tmp_path)
     version = load_model(tmp_path).version
     assert (
         version
@@ -317,7 +317,7 @@ def test_an_uploaded_model_reaches_every_worker_and_a_new_one_and_loses_no_windo
         with pytest.raises(Unavailable, match="stopping"):
             list(watch)
         assert third.process.wait(60) == 0
-    stream.clients[1].upload_model(bundle.encode())
+    stream.clients[1].upload_model(read_bundle(None).encode())
 
 
 def test_past_its_limit_a_worker_forgets_vessels(kafka_bootstrap):

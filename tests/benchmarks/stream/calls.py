@@ -5,13 +5,13 @@ import time
 
 import numpy as np
 import polars as pl
-from leadline_ais.models import read_bundle
 
 from leadline.client import AisClient
 from leadline.processes import service_process
 from leadline.units import DAY_S
 from leadline.v1 import ais_pb2
 from leadline_ais.messages import positions_to_proto, track_to_proto
+from leadline_ais.models import read_bundle
 from tests.benchmarks.harness import LEADLINE, peak_mb, row, time_calls, time_process
 from tests.benchmarks.stream.inputs import SEED, interpolated, source_tracks
 from tests.benchmarks.stream.throughput import every_ten_seconds, new_deployment

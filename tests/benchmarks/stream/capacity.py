@@ -9,7 +9,6 @@ from itertools import islice
 import confluent_kafka
 import numpy as np
 from kafka import TopicPartition
-from leadline_ais.models import load_model
 
 from leadline.client import AisClient
 from leadline.units import DAY_S, HOUR_S, MEGABYTE
@@ -23,6 +22,7 @@ from leadline_ais.core.thinning import FIX
 from leadline_ais.core.tracks import Vessel
 from leadline_ais.effort.reviewer import build_reviewer
 from leadline_ais.messages import event_to_proto, status_to_proto
+from leadline_ais.models import load_model
 from leadline_ais.stream.changelog import Changelog
 from leadline_ais.stream.clients import open_admin, open_producer
 from leadline_ais.stream.outbox import Outbox

@@ -3,11 +3,11 @@
 import sys
 
 import numpy as np
-from leadline_ais.models import load_model
 from quixstreams import Application
 
 from leadline_ais.core.tracks import Tracks, Vessel
 from leadline_ais.messages import classification_to_proto
+from leadline_ais.models import load_model
 
 bootstrap, group, raw_topic, answers_topic, state_dir, regroup = sys.argv[1:]
 model = load_model(None)

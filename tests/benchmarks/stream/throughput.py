@@ -9,15 +9,15 @@ import numpy as np
 import orjson
 import psutil
 from kafka import KafkaConsumer
-from leadline_ais.models import load_model
 
 from leadline.client import AisClient
 from leadline.units import DAY_S
+from leadline_ais.models import load_model
 from leadline_ais.stream.clients import open_admin, open_producer
 from leadline_ais.stream.outbox import Outbox
 from leadline_ais.stream.router import Router
 from leadline_ais.stream.topics import ensure_topics
-from tests.benchmarks.harness import peak_mb, row
+from tests.benchmarks.harness import ProcessCost, peak_mb, row
 from tests.benchmarks.stream.inputs import interpolated, source_tracks
 from tests.streaming import START_S, Deployment, as_heard, file_answers, file_events, json_records, wait_for
 
@@ -50,8 +50,12 @@ def cpu_s(process):
     return sum(psutil.Process(process.pid).cpu_times()[:2])
 
 
+def rate_of(count, cost):
+    return count / cost.wall_s, f"{count / cost.wall_s:,.0f} positions/s ({cost})"
+
+
 def time_worker(deployment, tracks, release, with_events):
-    """Until one worker has published every final answer, and every event if the tracks are marked as ended."""
+    """Until one worker has published every final answer, and every event of tracks that are said to end."""
     model = load_model(None)
     answers = file_answers(tracks, model)
     events = len(file_events(tracks, model, deployment.ais)) if with_events else 0
@@ -64,11 +68,7 @@ def time_worker(deployment, tracks, release, with_events):
         )
         wait_for(lambda: len(list(client.list_events())) >= events, 600)
         elapsed_s, used_s = time.perf_counter() - started_s, cpu_s(worker.process) - used_s
-        rate = len(tracks.time_s) / elapsed_s
-        return (
-            rate,
-            f"{rate:,.0f} positions/s ({elapsed_s:.1f} s, {used_s:.1f} s of CPU, {peak_mb(worker.process.pid):.0f} MB)",
-        )
+        return rate_of(len(tracks.time_s), ProcessCost(elapsed_s, used_s, peak_mb(worker.process.pid)))
 
 
 def time_quix(bootstrap, folder, positions, regroup):
@@ -112,8 +112,7 @@ def time_quix(bootstrap, folder, positions, regroup):
         finally:
             quix.kill()
     assert len(dict(deployment.records(kafka.classifications_topic))) == len(positions.vessel_ids)
-    rate = len(positions) / elapsed_s
-    return rate, f"{rate:,.0f} positions/s ({elapsed_s:.1f} s, {used_s:.1f} s of CPU, {memory_mb:.0f} MB)"
+    return rate_of(len(positions), ProcessCost(elapsed_s, used_s, memory_mb))
 
 
 def json_against_quix(bootstrap, folder):

@@ -1,13 +1,15 @@
 """kafka-python's clients, with the options that exactly-once needs and errors that name their cause."""
 
+import logging
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
-from kafka.errors import KafkaError, KafkaTimeoutError
+from kafka.errors import KafkaConnectionError, KafkaError, KafkaTimeoutError
+from kafka.net.compat import KafkaNetClient
 
 from leadline.errors import Unavailable
 from leadline.units import MEGABYTE
@@ -17,6 +19,8 @@ MAX_VALUE_BYTES = 900_000
 """Leaves room for a key and headers under the brokers' default limit of 1 MB."""
 
 REQUEST_TIMEOUT_MS = 10_000
+
+Client = TypeVar("Client")
 
 
 @contextmanager
@@ -30,7 +34,7 @@ def kafka_errors(settings: KafkaSettings) -> Iterator[None]:
 
 @contextmanager
 def open_admin(settings: KafkaSettings) -> Iterator[KafkaAdminClient]:
-    admin = KafkaAdminClient(**settings.client_options(), request_timeout_ms=REQUEST_TIMEOUT_MS)
+    admin = _connect(KafkaAdminClient, settings, request_timeout_ms=REQUEST_TIMEOUT_MS)
     try:
         yield admin
     finally:
@@ -54,7 +58,7 @@ def open_consumer(settings: KafkaSettings, **options: Any) -> Iterator[KafkaCons
         "fetch_max_bytes": 16 * MEGABYTE,
         "max_partition_fetch_bytes": 2 * MEGABYTE,
     }
-    consumer = KafkaConsumer(**settings.client_options() | defaults | options)
+    consumer = _connect(KafkaConsumer, settings, **defaults | options)
     try:
         yield consumer
     finally:
@@ -64,8 +68,9 @@ def open_consumer(settings: KafkaSettings, **options: Any) -> Iterator[KafkaCons
 @contextmanager
 def open_producer(settings: KafkaSettings, transactional_id: str | None = None) -> Iterator[KafkaProducer]:
     """An idempotent producer. What it has not delivered when the block ends is abandoned."""
-    producer = KafkaProducer(
-        **settings.client_options(),
+    producer = _connect(
+        KafkaProducer,
+        settings,
         transactional_id=transactional_id,
         transaction_timeout_ms=int(settings.transaction_timeout_s * 1000),
         enable_idempotence=True,
@@ -127,3 +132,35 @@ def read_until(
                 del unread[partition]
         if unread and time.monotonic() > deadline_s:
             raise KafkaTimeoutError(f"{next(iter(unread))} could not be read to its end")
+
+
+class _Causes(logging.Handler):
+    """kafka-python only logs why it cannot connect, such as a wrong password, and then reports a timeout."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.causes: list[Exception] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.causes += [value for value in record.args or () if isinstance(value, Exception)]
+
+
+def _connect(client_class: Callable[..., Client], settings: KafkaSettings, **options: Any) -> Client:
+    networks: list[KafkaNetClient] = []
+
+    def open_network(**config: Any) -> KafkaNetClient:
+        networks.append(KafkaNetClient(**config))
+        return networks[-1]
+
+    logger, handler = logging.getLogger("kafka.net.manager"), _Causes()
+    logger.addHandler(handler)
+    try:
+        return client_class(**settings.client_options() | options, kafka_client=open_network)
+    except KafkaError as error:
+        # A client that could not start would keep its thread and sockets, and we try again and again.
+        for network in networks:
+            network.close()
+        cause = next(iter(handler.causes), error)
+        raise cause if isinstance(cause, KafkaError) else KafkaConnectionError(cause) from None
+    finally:
+        logger.removeHandler(handler)
