@@ -76,6 +76,13 @@ def test_each_bad_record_is_named_once_and_a_sound_one_never():
     assert decoded.rejects == list(zip([0, 2, 4, 5, 6], faults, strict=True))
 
 
+@pytest.mark.parametrize("time", ["2024-03-14", "01/03/2024 12:00:05", "45365.5"])
+def test_no_record_decides_how_another_is_read(time):
+    times = [time, "2024-03-14 13:00:05+01", "14/03/2024 12:00:05"]
+    decoded = RecordDecoder().decode(records(*(json.dumps({"mmsi": MMSI, "time": t} | PLACE) for t in times)))
+    assert (rows(decoded), decoded.rejects) == ([FIX, FIX], [(0, Fault.BAD_TIME)])
+
+
 def test_fragments_join_across_batches_within_one_source():
     first, second = halves(payload(5, shipname="ANNA", ship_type=30))
     decoder = RecordDecoder()

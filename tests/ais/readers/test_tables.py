@@ -94,6 +94,13 @@ def test_satellite_rows_are_judged_by_their_message_type(read):
     assert (reading.tally[Fault.NOT_A_VESSEL], reading.tally[Fault.OTHER_MESSAGE]) == (3, 2)
 
 
+def test_a_message_id_that_numbers_the_rows_is_no_message_type(read):
+    assert (
+        read(f"message_id,{HEADER}\n" + "".join(f"{number},{ROW}\n" for number in range(99))).rows
+        == [FIX] * 99
+    )
+
+
 def test_smart_ocean_is_in_china_time_and_runs_into_the_new_year(read):
     rows = [f"7,21.5,115.5,2,50,{date} 08:00:00,拖网" for date in ("0101", "1231")]
     text = "\n".join(["渔船ID,lat,lon,速度,方向,time,type", *rows])

@@ -101,6 +101,7 @@ def test_a_date_that_fits_both_orders_names_the_flag(times, cell):
 def test_another_date_in_the_file_settles_the_order(times):
     assert times("01/03/2024 12:00:05", "14/03/2024 12:00:05") == [NOON.replace(day=1), NOON]
     assert times("03/01/2024 12:00:05", "03/14/2024 12:00:05") == [NOON.replace(day=1), NOON]
+    assert times("14/03/2024 12:00:05", "03/14/2024 12:00:05", "99/01/2024 12:00:05") == [NOON, NOON]
     assert times("03/03/2024 12:00:05") == [NOON.replace(day=3)]
     with pytest.raises(InvalidInput, match="--day-first"):
         times("01/03/2024 12:00:05", "14/03/2024 12:00:05", "03/14/2024 12:00:05")

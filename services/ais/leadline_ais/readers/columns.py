@@ -33,6 +33,7 @@ STATIC_TYPES = (5, 24)
 NON_VESSEL_TYPES = (4, 9, 21)
 LONG_RANGE_TYPE = 27
 _LONG_RANGE_NO_SPEED_KN = 63
+_MAX_DISTINCT_TYPES = 40
 _COURSE_WRAP_DEG = 409.6
 
 _FAULT_BY_TYPE = np.zeros(LONG_RANGE_TYPE + 1, np.uint8)
@@ -96,9 +97,8 @@ class Normaliser:
         lat, lon = values.number(raw["lat"], "NS").to_numpy(), values.number(raw["lon"], "EW").to_numpy()
         message_type = _message_types(raw)
         time_us = self._times.read(_column(raw, "timestamp"), tally, raw.get_column("date", default=None))
-        fault = _known_faults(
-            raw, ids, distinct_ids, message_type, ~np.isfinite(lat) & ~np.isfinite(lon), time_us
-        )
+        is_nowhere = ~np.isfinite(lat) & ~np.isfinite(lon)
+        fault = _known_faults(raw, ids, distinct_ids, message_type, is_nowhere, time_us)
         if "record_time_us" in raw:
             time_us = time_us.fill_null(raw["record_time_us"])
 
@@ -120,20 +120,18 @@ class Normaliser:
         rejects = []
         if "record" in raw:
             positions = positions.with_columns(raw["record"])
-            codes = zip(
-                raw["record"].to_numpy()[~verdict.keep].tolist(), verdict.fault[~verdict.keep], strict=True
-            )
-            rejects = [
-                Reject(record, reason)
-                for record, code in codes
-                if (reason := FAULTS[code]) and reason.rejects
-            ]
+            rejects = _rejects(raw["record"], verdict.fault)
         if not verdict.keep.all():
             positions = positions.filter(pl.Series(verdict.keep))
         tally.add(Fault.NO_TIME, positions["timestamp"].null_count())
-        return Batch(
-            positions, lambda: _vessels(raw.with_columns(vessel_id=ids), distinct_ids, fault), rejects
-        )
+        raw = raw.with_columns(vessel_id=ids)
+        return Batch(positions, lambda: _vessels(raw, distinct_ids, fault), rejects)
+
+
+def _rejects(records: pl.Series, fault: NDArray[np.uint8]) -> list[Reject]:
+    rows = np.flatnonzero(fault)
+    reasons = zip(records.to_numpy()[rows].tolist(), (FAULTS[code] for code in fault[rows]), strict=True)
+    return [Reject(record, reason) for record, reason in reasons if reason and reason.rejects]
 
 
 def _column(raw: pl.DataFrame, role: str) -> pl.Series:
@@ -159,6 +157,8 @@ def _ids(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
 def _message_types(raw: pl.DataFrame) -> NDArray[np.int16] | None:
     """0 where a row does not say."""
     codes = [values.code(raw[role]) for role in ("message_type", "type") if role in raw]
+    if "record" not in raw:  # a file's `message_id` may just number its rows
+        codes = [column for column in codes if column.n_unique() <= _MAX_DISTINCT_TYPES]
     if not codes:
         return None
     types: NDArray[np.int16] = codes[0].fill_null(codes[-1]).fill_null(0).to_numpy()
@@ -218,9 +218,10 @@ def _courses(raw: pl.DataFrame, habits: Habits, tally: Tally) -> NDArray[np.floa
 
 
 def _vessels(raw: pl.DataFrame, distinct_ids: pl.Series, fault: NDArray[np.uint8]) -> pl.DataFrame:
-    if "type" in raw and "ship_type" not in raw:  # beyond the message types, it can only be a ship type
+    if "type" in raw:  # beyond the message types, it can only be a ship type
         codes = values.code(raw["type"])
-        raw = raw.with_columns(ship_type=codes.set((codes <= LONG_RANGE_TYPE).fill_null(False), None))
+        codes = codes.set((codes <= LONG_RANGE_TYPE).fill_null(False), None)
+        raw = raw.with_columns(ship_type=values.ship_type(_column(raw, "ship_type")).fill_null(codes))
     facts = [role for role in _VESSEL_FIELDS if role in raw]
     rows = raw.select("vessel_id", *facts, *(["record"] if "record" in raw else []))
     if fault.any():

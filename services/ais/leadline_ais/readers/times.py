@@ -51,7 +51,8 @@ class TimeReader:
 
     def __init__(self, options: ReadOptions, habits: Habits, judges_alone: bool) -> None:
         self._options, self._habits, self._judges_alone = options, habits, judges_alone
-        self._usual_day_first = habits.day_first
+        self._orders = set() if habits.day_first is None else {habits.day_first}
+        """Whether the day is first, by the provider's habit and by each date that fits only one order."""
 
     def read(self, cells: pl.Series, tally: Tally, dates: pl.Series | None = None) -> pl.Series:
         """Null where there is no time, and `UNREADABLE_US` where it cannot be read."""
@@ -117,11 +118,8 @@ class TimeReader:
         is_serial = elapsed_s.is_between(EARLIEST_S, LATEST_S)
         # Seconds since some start pass through the same range, but do not stay in it.
         if not self._judges_alone and is_serial.sum() > 0.9 * is_serial.count():
-            local = (
-                (elapsed_s.round() * SECOND_US)
-                .cast(pl.Int64, strict=False)
-                .set(~is_serial.fill_null(False), None)
-            )
+            local = (elapsed_s.round() * SECOND_US).cast(pl.Int64, strict=False)
+            local = local.set(~is_serial.fill_null(False), None)
             times = times.fill_null(self._from_local(local.cast(pl.Datetime("us"))))
         return _mark_unreadable(times, numbers)
 
@@ -139,8 +137,8 @@ class TimeReader:
                 continue
             parts = _parts(words, pattern)
             # Some programs leave out 00:00:00, but a column without any time of day is not a track's.
-            if parts["hour"].count() == 0 and (is_whole_column or self._judges_alone):
-                continue
+            if self._judges_alone or (is_whole_column and parts["hour"].count() == 0):
+                parts = parts.with_columns(year=pl.when(pl.col("hour").is_not_null()).then("year"))
             if pattern == _EITHER_ORDER:
                 parts = _in_order(parts, self._day_first(words))
             elif pattern == _YEARLESS:
@@ -177,35 +175,38 @@ class TimeReader:
         if self._options.day_first is not None:
             return self._options.day_first
         if self._judges_alone:
-            return self._usual_day_first
+            return self._habits.day_first
         dates = words.str.head(10).unique(maintain_order=True).str.extract(f"({_EITHER_ORDER})").drop_nulls()
-        first, second, year = (
-            dates.str.extract_groups(_EITHER_ORDER).struct.unnest().cast(pl.Int32, strict=False)
-        )
-        if ((year < 100).all() and year.n_unique() > max(first.n_unique(), second.n_unique())) and len(dates):
+        numbers = dates.str.extract_groups(_EITHER_ORDER).struct.unnest().cast(pl.Int32, strict=False)
+        first, second, year = numbers
+        if (year < 100).all() and year.n_unique() > max(first.n_unique(), second.n_unique()):
             raise InvalidInput(f"dates such as {dates[0]} may have the year first; set --time-format")
-        says_day, says_month = ((first > 12) & (second <= 12)).any(), ((second > 12) & (first <= 12)).any()
-        if says_day != says_month:
-            self._usual_day_first = says_day
-        either = dates.filter((first <= 12) & (second <= 12) & (first != second))
-        if self._usual_day_first is None and len(either):
+        for day_first, day, month in ((True, first, second), (False, second, first)):
+            if (day.is_between(13, 31) & month.is_between(1, 12)).any():
+                self._orders.add(day_first)
+        if len(self._orders) == 1:
+            return next(iter(self._orders))
+        if len(
+            either := dates.filter(first.is_between(1, 12) & second.is_between(1, 12) & (first != second))
+        ):
             raise InvalidInput(
                 f"the date {either[0]} fits both day first and month first; set --day-first or --month-first"
             )
-        return self._usual_day_first
+        return None
 
     def _with_year(self, parts: pl.DataFrame, tally: Tally) -> pl.DataFrame:
         first_year = self._options.year or self._habits.year
-        if first_year is None and self._judges_alone:
+        if parts["year"].count() == 0 or (first_year is None and self._judges_alone):
             return parts.with_columns(year=pl.lit(None, pl.String))
         if first_year is None:
             raise InvalidInput("the times have no year; set --year")
         if self._options.year is None:
             tally.add(Fault.ASSUMED_YEAR, parts["year"].count())
         month = pl.col("month")
-        in_new_year = (month == "01") & (month == "12").any() & ~month.is_in(["02", "06"]).any()
+        in_new_year = (month == "01") & (month == "12").any() & ~(month == "06").any()
+        in_new_year &= not self._judges_alone
         year = first_year + in_new_year.cast(pl.Int32)
-        return parts.with_columns(year=pl.when(month.is_not_null()).then(year))
+        return parts.with_columns(year=pl.when(pl.col("year").is_not_null()).then(year))
 
 
 def _parts(words: pl.Series, date_pattern: str) -> pl.DataFrame:
@@ -220,14 +221,10 @@ def _in_order(parts: pl.DataFrame, day_first: bool | None) -> pl.DataFrame:
     first, second = pl.col("first").cast(pl.Int32), pl.col("second").cast(pl.Int32)
     if day_first is None:
         is_plain = (first > 12) | (second > 12) | (first == second)
-        day, month = (
-            pl.when(is_plain).then(pl.max_horizontal(first, second)),
-            pl.min_horizontal(first, second),
-        )
-        return parts.with_columns(day=day, month=month.cast(pl.String))
-    return parts.rename(
-        {"first": "day", "second": "month"} if day_first else {"first": "month", "second": "day"}
-    )
+        day = pl.when(is_plain).then(pl.max_horizontal(first, second))
+        return parts.with_columns(day=day, month=pl.min_horizontal(first, second).cast(pl.String))
+    day_name, month_name = ("first", "second") if day_first else ("second", "first")
+    return parts.rename({day_name: "day", month_name: "month"})
 
 
 def _with_dates(clocks: pl.Series, dates: pl.Series) -> pl.Series:
