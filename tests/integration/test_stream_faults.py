@@ -3,13 +3,16 @@
 import pytest
 
 from deploy.local.kafka import KafkaSecurity
+from leadline.channels import is_serving, open_channel
 from leadline.client import AisClient
 from leadline.errors import Unavailable
+from leadline.v1 import ais_pb2
 from leadline_ais.core.simulated_fleet import simulate_fleet
+from leadline_ais.messages import positions_to_proto
 from leadline_ais.stream.topics import ensure_topics
 from tests.certificates import Authority
 from tests.chaos import run_chaos
-from tests.streaming import Deployment, as_heard, eventually_equal
+from tests.streaming import Deployment, as_heard, eventually_equal, metric, wait_for
 
 LOGIN = {"username": "leadline", "password": "a-long-test-password"}
 
@@ -66,6 +69,37 @@ def test_a_wrong_password_or_authority_is_named(broker, authority, tmp_path):
     stranger = secured(broker, "SASL_SSL", ca_file=Authority(tmp_path, "stranger").cert_file, **LOGIN)
     with pytest.raises(Unavailable, match=r"(?i)certificate"):
         ensure_topics(stranger.kafka)
+
+
+def test_while_the_broker_is_away_nothing_is_acknowledged_and_the_worker_recovers(broker):
+    deployment = Deployment(broker.bootstrap, partitions=2)
+    first, second = (
+        [
+            ais_pb2.IngestPositionsRequest(
+                batch=positions_to_proto(as_heard(simulate_fleet([number], days=1).tracks))
+            )
+        ]
+        for number in (0, 1)
+    )
+    with (
+        deployment.worker() as worker,
+        AisClient(worker.address) as client,
+        open_channel(worker.address) as channel,
+    ):
+        list(client.ingest_positions(first))
+        eventually_equal(lambda: len(list(client.list_vessels())), 1)
+        broker.stop()
+        try:
+            with pytest.raises(Unavailable, match="Kafka at"):
+                list(client.ingest_positions(second))
+            wait_for(lambda: not is_serving(channel, timeout_s=30))
+            wait_for(lambda: metric(worker, "leadline_ais_lag_records") is None)
+            assert client.get_vessel("SIM-00000").classification.fix_count > 100
+        finally:
+            broker.start()
+        worker.wait_until_serving()
+        assert next(client.ingest_positions(second)).accepted_count > 100
+        eventually_equal(lambda: len(list(client.list_vessels())), 2)
 
 
 @pytest.mark.timeout(900)

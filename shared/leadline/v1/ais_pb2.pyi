@@ -1016,7 +1016,7 @@ class DeadLetter(_message.Message):
     key: _builtins.bytes
     """Its key, cut after 1 kB."""
     value: _builtins.bytes
-    """Its value, cut after 512 kB. Of a sound batch, a PositionRecord with just the refused rows."""
+    """Its value, cut after 512 kB. If only some rows of a batch were refused, a PositionRecord of those."""
     truncated: _builtins.bool
     """Whether the key or the value was cut."""
     def __init__(

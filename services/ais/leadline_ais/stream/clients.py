@@ -19,8 +19,14 @@ MAX_VALUE_BYTES = 900_000
 """Leaves room for a key and headers under the brokers' default limit of 1 MB."""
 
 REQUEST_TIMEOUT_MS = 10_000
+DELIVERY_TIMEOUT_S = 20
 
 Client = TypeVar("Client")
+
+# These write dozens of lines a second while a broker is away. Our own log names the cause.
+for _name in ("kafka.net", "kafka.cluster"):
+    logging.getLogger(_name).propagate = False
+    logging.getLogger(_name).addHandler(logging.NullHandler())
 
 
 @contextmanager
@@ -85,7 +91,7 @@ def open_producer(settings: KafkaSettings, transactional_id: str | None = None) 
         max_request_size=8 * MEGABYTE,
         max_block_ms=2 * REQUEST_TIMEOUT_MS,
         request_timeout_ms=REQUEST_TIMEOUT_MS,
-        delivery_timeout_ms=3 * REQUEST_TIMEOUT_MS,
+        delivery_timeout_ms=DELIVERY_TIMEOUT_S * 1000,
     )
     try:
         if transactional_id:

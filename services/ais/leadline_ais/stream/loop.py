@@ -93,6 +93,7 @@ class Loop:
     def _take_turns(self, stage: Stage, consumer: KafkaConsumer, producer: KafkaProducer) -> None:
         membership = Membership(consumer)
         consumer.subscribe([self._topic], listener=membership)
+        consumer.partitions_for_topic(self._topic)  # or the group's first assignment would be empty
         generation, is_busy = None, False
         partitions: list[TopicPartition] = []
         committed: dict[TopicPartition, int] = {}

@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from kafka import KafkaProducer
 
+from leadline_ais.stream.clients import DELIVERY_TIMEOUT_S
+
 if TYPE_CHECKING:
     import prometheus_client
 
 
 class Outgoing(NamedTuple):
     topic: str
-    partition: int
+    partition: int | None
+    """None leaves it to the key."""
     key: bytes | None
     value: bytes | None
 
@@ -25,7 +28,7 @@ class Outbox:
     """After `deliver`, where the records for each topic and partition begin; `end_offsets` is past them."""
     end_offsets: dict[tuple[str, int], int] = field(default_factory=dict)
 
-    def add(self, topic: str, partition: int, key: bytes | None, value: bytes | None) -> None:
+    def add(self, topic: str, partition: int | None, key: bytes | None, value: bytes | None) -> None:
         self.records.append(Outgoing(topic, partition, key, value))
 
     def deliver(self, producer: KafkaProducer) -> None:
@@ -34,7 +37,7 @@ class Outbox:
             producer.send(topic, value, key, partition=partition)
             for topic, partition, key, value in self.records
         ]
-        producer.flush()
+        producer.flush(DELIVERY_TIMEOUT_S)
         for future in futures:
             written = future.get()
             self.first_offsets.setdefault((written.topic, written.partition), written.offset)

@@ -83,9 +83,11 @@ class Reading:
         self.positions = join([self.positions, screened.positions])
         for reason, rows in screened.rejected_rows.items():
             self.rejected[reason] += len(rows)
+            row_counts = np.bincount(sources)
             for source, group in groupby(rows.tolist(), sources.item):
-                value = _encode(positions.take(np.array(list(group))))
-                self.reject(records[source], reason, value)
+                record, bad_rows = records[source], np.array(list(group))
+                is_whole = record.value and len(bad_rows) == row_counts[source]
+                self.reject(record, reason, None if is_whole else _encode(positions.take(bad_rows)))
 
 
 def read_positions(records: Sequence[Record]) -> Reading:

@@ -1,5 +1,7 @@
 """Creates the topics that are missing, and checks the ones that the state depends on."""
 
+from collections.abc import Mapping
+
 from kafka import KafkaAdminClient
 from kafka.admin import ConfigResource, ConfigResourceType
 from kafka.errors import TopicAlreadyExistsError, for_code
@@ -52,7 +54,7 @@ def ensure_topics(settings: KafkaSettings) -> int:
         return partitions
 
 
-def _create(admin: KafkaAdminClient, topics: dict[str, dict[str, object]]) -> None:
+def _create(admin: KafkaAdminClient, topics: Mapping[str, Mapping[str, object]]) -> None:
     for topic in admin.create_topics(topics, raise_errors=False)["topics"]:
         # Workers that start together race to create them.
         if topic["error_code"] not in (0, TopicAlreadyExistsError.errno):

@@ -13,7 +13,7 @@ from leadline_ais.stream.control import Control, hour_key
 from leadline_ais.stream.loop import Turn
 from leadline_ais.stream.monitor import Monitor
 from leadline_ais.stream.outbox import Outbox
-from leadline_ais.stream.records import Record, by_partition, partition_of, read_positions
+from leadline_ais.stream.records import Record, by_partition, read_positions
 from leadline_ais.stream.router import Router
 from leadline_ais.stream.store import StateStore
 
@@ -92,16 +92,10 @@ class Tracking:
         is_quiet = {partition: fed_s < self._monitor.settled_s for partition, fed_s in self._fed_s.items()}
         if not (answered := self._fleet.answer(model, is_quiet)):
             return False
-        tracks, answers = answered
+        (tracks, answers), topic = answered, self._topics.classifications_topic
         for index, answer in enumerate(answers):
             status = status_to_proto(tracks, index, answer, model.version)
-            self._publish(
-                self._topics.classifications_topic,
-                answer.vessel_id,
-                answer.vessel_id,
-                status.SerializeToString(),
-                outbox,
-            )
+            outbox.add(topic, None, answer.vessel_id.encode(), status.SerializeToString())
             outbox.counts[metrics.CLASSIFICATIONS.labels(answer.gear)] += 1
         return True
 
@@ -114,14 +108,9 @@ class Tracking:
         last, forgotten_ids = fleet.forget(model, self._max_vessels)
         for event in chain(confirmed, reviewed, last):
             message = event_to_proto(event)
-            self._publish(
-                self._topics.events_topic, event.vessel_id, message.id, message.SerializeToString(), outbox
-            )
+            outbox.add(self._topics.events_topic, None, message.id.encode(), message.SerializeToString())
             outbox.counts[metrics.EVENTS.labels(event.kind)] += 1
         for vessel_id in forgotten_ids:
-            self._publish(self._topics.classifications_topic, vessel_id, vessel_id, None, outbox)
+            outbox.add(self._topics.classifications_topic, None, vessel_id.encode(), None)
             outbox.counts[metrics.FORGOTTEN] += 1
         return has_reviewed
-
-    def _publish(self, topic: str, vessel_id: str, key: str, value: bytes | None, outbox: Outbox) -> None:
-        outbox.add(topic, partition_of(vessel_id, self._router.partitions), key.encode(), value)

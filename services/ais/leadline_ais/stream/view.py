@@ -1,8 +1,7 @@
 """The whole fleet's latest answers and events, as each worker reads them back from Kafka."""
 
-import heapq
 import threading
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter, OrderedDict
 from collections.abc import Iterable
 from itertools import islice, takewhile
@@ -92,6 +91,9 @@ class Events:
         self.capacity = capacity
         self._lock = threading.Lock()
         self._by_id: OrderedDict[str, ListedEvent] = OrderedDict()
+        # `_sorted` is brought up to date only when it is needed, and is then replaced, never changed.
+        self._sorted: list[ListedEvent] = []
+        self._unsorted: list[ListedEvent] = []
 
     def read(self, records: Iterable[Record]) -> None:
         with self._lock:
@@ -101,32 +103,40 @@ class Events:
                 except DecodeError:
                     continue
                 if (event_id := event.id) and record.value:
-                    times_s = event.start_time.seconds, event.end_time.seconds
-                    self._by_id[event_id] = ListedEvent(
-                        times_s[0], event_id, times_s[1], event.kind, intern(event.vessel_id), record.value
+                    start_s, end_s = event.start_time.seconds, event.end_time.seconds
+                    listed = ListedEvent(
+                        start_s, event_id, end_s, event.kind, intern(event.vessel_id), record.value
                     )
+                    self._by_id[event_id] = listed
+                    self._unsorted.append(listed)
             while len(self._by_id) > self.capacity:
                 self._by_id.popitem(last=False)
+            if len(self._sorted) + len(self._unsorted) > 1.2 * self.capacity:
+                self._sort()
 
     def page(
         self, request: ais_pb2.ListEventsRequest, after: tuple[int, str], size: int
     ) -> list[ListedEvent]:
         """The matching events that follow `after`, in order of start time and id."""
-        vessel_id, kind = request.vessel_id, request.kind
-        from_s = request.start_time.seconds
-        before_s = request.end_time.seconds if request.HasField("end_time") else float("inf")
         with self._lock:
-            # An OrderedDict's own iteration looks up every key.
-            events = list(dict.values(self._by_id))
-        if vessel_id:
-            events = [event for event in events if event.vessel_id == vessel_id]
-        if kind:
-            events = [event for event in events if event.kind == kind]
-        return heapq.nsmallest(
-            size,
-            (
-                event
-                for event in events
-                if event.end_s >= from_s and event.start_s < before_s and event[:2] > after
-            ),
+            self._sort()
+            events = self._sorted
+        vessel_id, kind, from_s = request.vessel_id, request.kind, request.start_time.seconds
+        first = bisect_right(events, after, key=lambda event: event[:2])
+        last = bisect_left(events, (request.end_time.seconds,)) if request.HasField("end_time") else None
+        matching = (
+            event
+            for event in islice(events, first, last)
+            if (not vessel_id or event.vessel_id == vessel_id)
+            and kind in (0, event.kind)
+            and event.end_s >= from_s
         )
+        return list(islice(matching, size))
+
+    def _sort(self) -> None:
+        if self._unsorted:
+            current = self._by_id.get
+            self._sorted = sorted(
+                event for event in self._sorted + self._unsorted if current(event.id) is event
+            )
+            self._unsorted = []

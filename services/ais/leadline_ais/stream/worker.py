@@ -70,6 +70,7 @@ class Worker:
         model = self._control.model
         for gear in (*model.classes, UNKNOWN):
             metrics.CLASSIFICATIONS.labels(gear)
+            metrics.FLEET_VESSELS.labels(gear)
         self._reviewer.warm_up(model)
         Shard().take_in(Positions.from_tracks(simulate_fleet(1, days=1).tracks), lateness_s=0)
         self._spawn("connect", self._connect)

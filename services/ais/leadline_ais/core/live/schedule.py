@@ -60,7 +60,7 @@ class Schedule:
 
     def due_reviews(self, shard: Shard) -> Mask:
         complete_s = self.complete_s(shard)
-        return self._reviews_before(shard.progress, complete_s) | (complete_s == END_OF_DATA)
+        return np.asarray(self._reviews_before(shard.progress, complete_s) | (complete_s == END_OF_DATA))
 
     def complete_s(self, shard: Shard) -> NDArray[np.int64]:
         """For each vessel, the time before which no more fixes are awaited."""
