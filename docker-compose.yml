@@ -33,7 +33,12 @@ services:
     entrypoint: [sh, /secrets.sh, /secrets]
     network_mode: none
     mem_limit: 64m
-    environment: [LEADLINE_TOKEN, LEADLINE_ADMIN_TOKEN, LEADLINE_STORE_PASSWORD, GRAFANA_ADMIN_PASSWORD, GRAFANA_DATABASE_PASSWORD]
+    environment:
+      - LEADLINE_TOKEN
+      - LEADLINE_ADMIN_TOKEN
+      - LEADLINE_STORE_PASSWORD
+      - GRAFANA_ADMIN_PASSWORD
+      - GRAFANA_DATABASE_PASSWORD
     volumes:
       - ./deploy/secrets.sh:/secrets.sh:ro
       - services-secrets:/secrets/services
@@ -127,6 +132,7 @@ services:
     stop_grace_period: 60s
     ports: ["127.0.0.1:${LEADLINE_STACK_KAFKA_PORT:-9092}:9092"]
     environment:
+      CLUSTER_ID: bGVhZGxpbmUtY29tcG9zZQ
       KAFKA_HEAP_OPTS: -Xms256m -Xmx1g
       KAFKA_NODE_ID: 1
       KAFKA_PROCESS_ROLES: broker,controller

@@ -91,10 +91,12 @@ class Daemon:
             self.kill()
             raise
 
-    def wait_until_ready(self) -> None:
+    def wait_until_ready(self, *others: "Daemon") -> None:
+        """Gives up as soon as this or one of the others has ended."""
         deadline_s = time.monotonic() + _START_TIMEOUT_S
         while not self.is_ready():
-            self.require_alive()
+            for daemon in (self, *others):
+                daemon.require_alive()
             if time.monotonic() > deadline_s:
                 raise Unavailable(f"{self.name} was not ready in {_START_TIMEOUT_S:g} s; see {self.log_file}")
             time.sleep(0.1)
@@ -102,7 +104,8 @@ class Daemon:
     def require_alive(self) -> None:
         if self.process and self.process.poll() is not None:
             raise Unavailable(
-                f"{self.name} ended with exit code {self.process.returncode}; see {self.log_file}"
+                f"{self.name} ended with exit code {self.process.returncode} after {self._last_words()!r}; "
+                f"see {self.log_file}"
             )
 
     def stop(self) -> None:
@@ -125,6 +128,11 @@ class Daemon:
         with self.log_file.open("ab") as log:
             if subprocess.run(command, stdout=log, stderr=log, **options).returncode:
                 raise Unavailable(f"could not set up {self.name}; see {self.log_file}")
+
+    def _last_words(self) -> str:
+        with self.log_file.open("rb") as log:
+            log.seek(max(self.log_file.stat().st_size - 400, 0))
+            return log.read().decode(errors="replace").strip().rpartition("\n")[2]
 
     def _end(self, number: signal.Signals) -> None:
         if self.process is None:

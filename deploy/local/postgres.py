@@ -52,8 +52,8 @@ class Postgres(Daemon):
         probe = [self._program("pg_isready"), "--quiet", "--dbname", self.url("postgres", "postgres")]
         return subprocess.run(probe).returncode == 0
 
-    def wait_until_ready(self) -> None:
-        super().wait_until_ready()
+    def wait_until_ready(self, *others: Daemon) -> None:
+        super().wait_until_ready(*others)
         psql = [self._program("psql"), "--no-psqlrc", "--quiet", self.url("postgres", "postgres")]
         self.run_to_end(
             [*psql, f"--file={_CONFIG / 'roles.sql'}"],

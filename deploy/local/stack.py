@@ -76,7 +76,7 @@ class Stack:
                     started.callback(part.stop)
                     part.launch()
                 for part in wave:
-                    part.wait_until_ready()
+                    part.wait_until_ready(*self._parts)
                     log.info("%s is ready", part.name)
             self._running = started.pop_all()
         return self
