@@ -7,6 +7,7 @@ import numpy as np
 
 from leadline.v1 import gear_pb2
 from leadline_gear.core.design import Gear
+from leadline_gear.core.mesh import Mesh
 from leadline_gear.core.profile import SINCE_ENTRY_S
 from leadline_gear.core.simulation import POINTS, Simulation, time_to_depth_s
 from leadline_gear.core.structure import Array
@@ -45,17 +46,23 @@ def frame(simulation: Simulation, let_go: gear_pb2.ShootingFix) -> gear_pb2.NetF
     time_s, seine_set = simulation.motion.time_s, simulation.seine_set
     skiff_m = np.array([let_go.east_m, let_go.north_m]) + seine_set.water.current_m_s[0] * time_s
     vessel_m = skiff_m + seine_set.track.at(time_s)
-    message = gear_pb2.NetFrame(
+    east_m, north_m, depth_m = (simulation.shape_m() + np.append(skiff_m, 0)[:, None]).tolist()
+    return gear_pb2.NetFrame(
         time_s=time_s,
+        east_m=east_m,
+        north_m=north_m,
+        depth_m=depth_m,
         vessel=gear_pb2.ShootingFix(time_s=time_s, east_m=vessel_m[0], north_m=vessel_m[1]),
         skiff=gear_pb2.ShootingFix(time_s=time_s, east_m=skiff_m[0], north_m=skiff_m[1]),
         progress=simulation.progress(),
     )
-    shift_m = np.append(skiff_m, 0)[:, None]
-    for row_m in simulation.rows_in_water_m():
-        east_m, north_m, depth_m = (row_m + shift_m).tolist()
-        message.rows.add(east_m=east_m, north_m=north_m, depth_m=depth_m)
-    return message
+
+
+def layout(mesh: Mesh) -> gear_pb2.NetLayout:
+    lines = (
+        gear_pb2.NetLine(nodes=nodes.tolist()) for nodes in (mesh.floatline, mesh.leadline, *mesh.strands)
+    )
+    return gear_pb2.NetLayout(floatline=next(lines), leadline=next(lines), strands=lines)
 
 
 def profile_response(gear: Gear, profile_m: Array) -> gear_pb2.GetSinkingProfileResponse:

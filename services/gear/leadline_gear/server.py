@@ -9,7 +9,8 @@ from dataclasses import replace
 import grpc
 from prometheus_client import Counter
 
-from leadline.errors import Cancelled, InvalidInput, ResourceExhausted, require_range
+from leadline.errors import Cancelled, ResourceExhausted, require_range
+from leadline.paging import page_of
 from leadline.serving import Service
 from leadline.v1 import gear_pb2, gear_pb2_grpc
 from leadline_gear import requests, responses
@@ -65,6 +66,7 @@ class GearService(gear_pb2_grpc.GearServiceServicer, Service):
         target_depths_m = requests.read_target_depths_m(request.simulation)
         let_go = next(iter(request.simulation.track), gear_pb2.ShootingFix())
         with self._simulation(request.simulation, context) as simulation:
+            yield gear_pb2.StreamSetResponse(layout=responses.layout(simulation.mesh))
             for _ in simulation.run(interval_s):
                 yield gear_pb2.StreamSetResponse(frame=responses.frame(simulation, let_go))
             result = responses.set_response(simulation, target_depths_m)
@@ -94,16 +96,8 @@ class GearService(gear_pb2_grpc.GearServiceServicer, Service):
     def ListGears(
         self, request: gear_pb2.ListGearsRequest, context: grpc.ServicerContext
     ) -> gear_pb2.ListGearsResponse:
-        names = list(preset_texts())
-        if request.page_token and request.page_token not in names:
-            raise InvalidInput("page_token is not one that ListGears returned")
-        require_range("page_size", request.page_size, 0, 2**31 - 1)
-        first = names.index(request.page_token) if request.page_token else 0
-        end = first + (request.page_size or len(names))
-        return gear_pb2.ListGearsResponse(
-            gears=map(responses.preset_message, names[first:end]),
-            next_page_token="".join(names[end : end + 1]),
-        )
+        names, token = page_of(list(preset_texts()), request.page_size, request.page_token, str)
+        return gear_pb2.ListGearsResponse(gears=map(responses.preset_message, names), next_page_token=token)
 
     @contextmanager
     def _simulation(
@@ -112,7 +106,7 @@ class GearService(gear_pb2_grpc.GearServiceServicer, Service):
         seine_set = requests.read_set(request)
         if not self._free_runs.acquire(blocking=False):
             raise ResourceExhausted(
-                f"{self._settings.max_runs} sets are being simulated (LEADLINE_GEAR_MAX_RUNS); try again shortly"
+                f"{self._settings.max_runs} sets are running (LEADLINE_GEAR_MAX_RUNS); try again shortly"
             )
         try:
             with _counted(Simulation(seine_set, _stop_with(context))) as simulation:

@@ -835,12 +835,13 @@ Global___StreamSetRequest: _TypeAlias = StreamSetRequest  # noqa: Y015
 
 @_typing.final
 class StreamSetResponse(_message.Message):
-    """Frames in order of time, then one result."""
+    """The layout, then frames in order of time, then the result."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     FRAME_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
+    LAYOUT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def frame(self) -> Global___NetFrame:
         """The net at one time."""
@@ -849,30 +850,99 @@ class StreamSetResponse(_message.Message):
     def result(self) -> Global___SimulateSetResponse:
         """What `SimulateSet` would return. If the stream ends in an error instead, discard its frames."""
 
+    @_builtins.property
+    def layout(self) -> Global___NetLayout:
+        """How to join the nodes of each frame."""
+
     def __init__(
         self,
         *,
         frame: Global___NetFrame | None = ...,
         result: Global___SimulateSetResponse | None = ...,
+        layout: Global___NetLayout | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "result", b"result", "update", b"update"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "layout", b"layout", "result", b"result", "update", b"update"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "result", b"result", "update", b"update"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "layout", b"layout", "result", b"result", "update", b"update"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_update: _TypeAlias = _typing.Literal["frame", "result"]  # noqa: Y015
+    _WhichOneofReturnType_update: _TypeAlias = _typing.Literal["frame", "result", "layout"]  # noqa: Y015
     _WhichOneofArgType_update: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_update) -> _WhichOneofReturnType_update | None: ...
 
 Global___StreamSetResponse: _TypeAlias = StreamSetResponse  # noqa: Y015
 
 @_typing.final
+class NetLayout(_message.Message):
+    """The lines of the simulated mesh."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FLOATLINE_FIELD_NUMBER: _builtins.int
+    LEADLINE_FIELD_NUMBER: _builtins.int
+    STRANDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def floatline(self) -> Global___NetLine:
+        """From the skiff's end."""
+
+    @_builtins.property
+    def leadline(self) -> Global___NetLine:
+        """From the skiff's end."""
+
+    @_builtins.property
+    def strands(self) -> _containers.RepeatedCompositeFieldContainer[Global___NetLine]:
+        """All the netting: each strand zigzags from the leadline up to the floatline."""
+
+    def __init__(
+        self,
+        *,
+        floatline: Global___NetLine | None = ...,
+        leadline: Global___NetLine | None = ...,
+        strands: _abc.Iterable[Global___NetLine] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["floatline", b"floatline", "leadline", b"leadline"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["floatline", b"floatline", "leadline", b"leadline", "strands", b"strands"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NetLayout: _TypeAlias = NetLayout  # noqa: Y015
+
+@_typing.final
+class NetLine(_message.Message):
+    """A line through nodes of the mesh."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NODES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def nodes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Indices into the lists of a frame."""
+
+    def __init__(
+        self,
+        *,
+        nodes: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["nodes", b"nodes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NetLine: _TypeAlias = NetLine  # noqa: Y015
+
+@_typing.final
 class NetFrame(_message.Message):
-    """The shape of the net at one time, over ground, in the track's coordinates."""
+    """The shape of the net at one time, over ground, in the track's coordinates. Nodes that are still aboard
+    are at the vessel.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
     TIME_S_FIELD_NUMBER: _builtins.int
-    ROWS_FIELD_NUMBER: _builtins.int
+    EAST_M_FIELD_NUMBER: _builtins.int
+    NORTH_M_FIELD_NUMBER: _builtins.int
+    DEPTH_M_FIELD_NUMBER: _builtins.int
     VESSEL_FIELD_NUMBER: _builtins.int
     SKIFF_FIELD_NUMBER: _builtins.int
     PROGRESS_FIELD_NUMBER: _builtins.int
@@ -881,8 +951,16 @@ class NetFrame(_message.Message):
     progress: _builtins.float
     """An estimate of the share of the run that is done, from 0 to 1."""
     @_builtins.property
-    def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___NetRow]:
-        """The part of the mesh that is in the water: the floatline first, the leadline last."""
+    def east_m(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Each node, east of the origin."""
+
+    @_builtins.property
+    def north_m(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Each node, north of the origin."""
+
+    @_builtins.property
+    def depth_m(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Each node, below the surface."""
 
     @_builtins.property
     def vessel(self) -> Global___ShootingFix:
@@ -896,54 +974,20 @@ class NetFrame(_message.Message):
         self,
         *,
         time_s: _builtins.float = ...,
-        rows: _abc.Iterable[Global___NetRow] | None = ...,
+        east_m: _abc.Iterable[_builtins.float] | None = ...,
+        north_m: _abc.Iterable[_builtins.float] | None = ...,
+        depth_m: _abc.Iterable[_builtins.float] | None = ...,
         vessel: Global___ShootingFix | None = ...,
         skiff: Global___ShootingFix | None = ...,
         progress: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["skiff", b"skiff", "vessel", b"vessel"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress", "rows", b"rows", "skiff", b"skiff", "time_s", b"time_s", "vessel", b"vessel"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["depth_m", b"depth_m", "east_m", b"east_m", "north_m", b"north_m", "progress", b"progress", "skiff", b"skiff", "time_s", b"time_s", "vessel", b"vessel"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___NetFrame: _TypeAlias = NetFrame  # noqa: Y015
-
-@_typing.final
-class NetRow(_message.Message):
-    """One row of masses, from the skiff's end. The three lists have the same length."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    EAST_M_FIELD_NUMBER: _builtins.int
-    NORTH_M_FIELD_NUMBER: _builtins.int
-    DEPTH_M_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def east_m(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
-        """East of the origin."""
-
-    @_builtins.property
-    def north_m(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
-        """North of the origin."""
-
-    @_builtins.property
-    def depth_m(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
-        """Below the surface."""
-
-    def __init__(
-        self,
-        *,
-        east_m: _abc.Iterable[_builtins.float] | None = ...,
-        north_m: _abc.Iterable[_builtins.float] | None = ...,
-        depth_m: _abc.Iterable[_builtins.float] | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["depth_m", b"depth_m", "east_m", b"east_m", "north_m", b"north_m"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___NetRow: _TypeAlias = NetRow  # noqa: Y015
 
 @_typing.final
 class GetSinkingProfileRequest(_message.Message):

@@ -34,6 +34,12 @@ def _within(low: float, high: float) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _printable(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("must be one line of printable text")
+    return text
+
+
 Number = Annotated[float, Strict()]
 Diameter = Annotated[Number, _within(2, 200)]
 Stiffness = Annotated[Number, _within(1e4, 1e9)]
@@ -91,5 +97,5 @@ class Gear:
     purse_wire: PurseWire = Field(default_factory=PurseWire)
     skiff_wing: Wing | None = None
     vessel_wing: Wing | None = None
-    name: Annotated[str, Field(max_length=100)] = "custom"
+    name: Annotated[str, Field(max_length=100), AfterValidator(_printable)] = "custom"
     description: Annotated[str, Field(max_length=2000)] = ""

@@ -57,16 +57,17 @@ def share_in_water(nodes: Nodes, slot: int, time_s: float, step_s: float) -> Lan
 
 @inlined
 def wind(cable: Cable, time_s: float, step_s: float) -> None:
-    """Run the winch for one step. At its limit it stalls, and beyond it slips."""
+    """Run the winch for one step, until the line is in. At its limit it stalls, and beyond it slips."""
     winch = cable.winch[0]
     if time_s < winch["starts_s"]:
-        winch["out_m"] = winch["first_out_m"] = max(winch["length_m"], winch["shortest_m"])
-    else:
-        winch["holds_n"] = winch["limit_n"]
-        stalled_m = winch["length_m"] - winch["limit_n"] / winch["stiffness_n_m"]
-        winch["out_m"] = max(
-            max(winch["out_m"], stalled_m) - winch["speed_m_s"] * step_s, winch["shortest_m"]
-        )
+        winch["out_m"] = winch["first_length_m"] = max(winch["length_m"], winch["shortest_m"])
+        return
+    winch["holds_n"] = winch["limit_n"]
+    winch["out_m"] = max(winch["out_m"], winch["length_m"] - winch["limit_n"] / winch["stiffness_n_m"])
+    if winch["length_m"] <= winch["shortest_m"]:
+        winch["is_in"] = 1
+    if not winch["is_in"]:
+        winch["out_m"] -= winch["speed_m_s"] * step_s
 
 
 @inlined
@@ -142,7 +143,7 @@ def _load_cable(nodes: Nodes, loads: Loads, cable: Cable, is_elastic: bool) -> N
     winch = cable.winch[0]
     for slot in cable.blocks:
         store(cable.pull, slot, 0)
-    hauled = 1 - winch["out_m"] / winch["first_out_m"] if winch["holds_n"] else 0.0
+    hauled = 1 - winch["length_m"] / winch["first_length_m"] if winch["holds_n"] else 0.0
     length_m = 0.0
     for bundle in range(len(cable.ends)):
         a, b, is_used = cable.ends[bundle, 0], cable.ends[bundle, 1], load(cable.is_used, bundle * WIDTH)

@@ -30,9 +30,16 @@ from leadline_gear.core.lanes import (
 )
 from leadline_gear.core.structure import Array
 from leadline_gear.core.tables import Cable, Model, Springs
-from leadline_gear.core.trace import Trace, is_pursed, record
+from leadline_gear.core.trace import Trace, record
 
 PRECISION = np.float32
+
+_LEAST_FLOW_M_S = 0.15  # from rest D is 0, and the first step would overshoot
+_OVER_RELAXATION = 1.5
+_FEWEST_SWEEPS, _MOST_SWEEPS = 3, 100
+_SETTLED_M_S = 0.1  # the last sweep changes no relative velocity by more
+_RING_RATE_PER_S = 10.0  # steps shorten in proportion once bunched rings swing faster than this
+_MOST_SHORTENING = 50.0
 
 
 class Workspace(NamedTuple):
@@ -42,48 +49,44 @@ class Workspace(NamedTuple):
     response_a: Table  # velocity of a spring's first end, for a tension of 1
     response_b: Table
     softness: Table  # share of a spring's error in tension that one correction takes
-    tune: Array
 
 
 def new_workspace(model: Model) -> Workspace:
     springs, slots = model.springs, len(model.nodes.mass_kg)
     links = len(springs.rest_m)
     least = new_table((slots,), PRECISION)
-    least[:] = springs.sum_at_nodes(springs.cross_drag_kg_m, slots)
+    least[:] = springs.sum_at_nodes(springs.cross_drag_kg_m, slots) * _LEAST_FLOW_M_S
     shapes = (3, slots), (3, slots), (3, links), (3, links), (links,)
-    return Workspace(least, *(new_table(shape, PRECISION) for shape in shapes), TUNE)
-
-
-TUNE = np.array([4, 0.2, 2.0, 2.0, 4.0, 0, 0, 0])
+    return Workspace(least, *(new_table(shape, PRECISION) for shape in shapes))
 
 
 @entry_point
 def advance(model: Model, work: Workspace, trace: Trace, start_s: int, step_s: float, stop: Array) -> int:
     """Fill the trace, and return the seconds done: fewer if the rings come up or `stop[0]` is set."""
-    was_pursed = is_pursed(model)
+    winch = model.purse_wire.winch[0]
+    was_in = winch["is_in"]
     for sample in range(len(trace.winch_n)):
         time_s = start_s + sample
-        steps = _steps_in_second(model, work, time_s, step_s)
-        work.tune[7] += steps
+        steps = _steps_in_second(model, time_s, step_s)
         for step in range(steps):
             if stop[0]:
                 return sample
             _step(model, work, time_s + step / steps, 1 / steps)
         record(model, trace, sample)
-        if is_pursed(model) != was_pursed:
+        if winch["is_in"] != was_in:
             return sample + 1
     return len(trace.winch_n)
 
 
 @inlined
-def _steps_in_second(model: Model, work: Workspace, time_s: float, step_s: float) -> int:
-    if time_s < model.purse_wire.winch[0]["starts_s"]:
-        return math.ceil(1 / step_s - 1e-9)
-    fastest = 0.0
+def _steps_in_second(model: Model, time_s: float, step_s: float) -> int:
+    """Rings that bunch on a taut wire are stiff sideways, which the mobility holds only roughly."""
+    rate_squared = 0.0
     for slot in model.purse_wire.blocks:
         stiffness = load(model.loads.sideways_n_m, slot) * share_in_water(model.nodes, slot, time_s, step_s)
-        fastest = max(fastest, peak(stiffness / load(model.nodes.mass_kg, slot)))
-    return math.ceil(max(work.tune[3], min(math.sqrt(fastest) / work.tune[4], 50)) / step_s - 1e-9)
+        rate_squared = max(rate_squared, peak(stiffness / load(model.nodes.mass_kg, slot)))
+    shortening = math.sqrt(rate_squared) / _RING_RATE_PER_S
+    return math.ceil((min(shortening, _MOST_SHORTENING) if shortening > 1 else 1) / step_s - 1e-9)
 
 
 @inlined
@@ -94,10 +97,12 @@ def _step(model: Model, work: Workspace, time_s: float, step_s: float) -> None:
     _prepare_springs(model.springs, work, step_s)
     for cable in (model.purse_wire, model.towline):
         wind(cable, time_s, step_s)
-    for _ in range(int(work.tune[0])):
+    for sweep in range(1, _MOST_SWEEPS + 1):
         for cable in (model.purse_wire, model.towline):
             _relax_cable(cable, nodes.velocity_m_s, work, step_s)
-        _relax_springs(model.springs, nodes.velocity_m_s, work, step_s)
+        correction_m_s = _relax_springs(model.springs, nodes.velocity_m_s, work, step_s)
+        if sweep >= _FEWEST_SWEEPS and not correction_m_s > _SETTLED_M_S:
+            break
     for slot in range(0, len(nodes.mass_kg), WIDTH):
         add_to(nodes.position_m, slot, load(nodes.velocity_m_s, slot) * step_s)
 
@@ -107,11 +112,9 @@ def _apply_loads(model: Model, work: Workspace, time_s: float, step_s: float) ->
     """Find each node's mobility, and move it by all its loads and the tensions of the last step."""
     nodes, loads = model.nodes, model.loads
     for slot in range(0, len(nodes.mass_kg), WIDTH):
-        # Drag grows with the square of speed, hence 2D. From rest D is 0, hence the least damping.
-        damping = load(loads.damping_kg_s, slot) * 2 + load(work.least_damping_kg_s, slot) * work.tune[1]
-        stiffness = load(loads.sideways_n_m, slot) * work.tune[2] + vector(
-            0, 0, load(loads.vertical_n_m, slot)
-        )
+        # Drag grows with the square of speed, hence 2D.
+        damping = load(loads.damping_kg_s, slot) * 2 + load(work.least_damping_kg_s, slot)
+        stiffness = load(loads.sideways_n_m, slot) * 2 + vector(0, 0, load(loads.vertical_n_m, slot))
         diagonal = load(loads.mass_kg, slot) * (1 / step_s) + damping + stiffness * step_s
         free = share_in_water(nodes, slot, time_s, step_s)
         mobility, coupling = _inverse(diagonal, load(loads.coupling_kg_s, slot) * 2, free)
@@ -145,12 +148,13 @@ def _prepare_springs(springs: Springs, work: Workspace, step_s: float) -> None:
         give_m_n = dot(direction, response_a + response_b) * step_s
         store(work.response_a, link, response_a)
         store(work.response_b, link, 0 - response_b)
-        store(work.softness, link, 1 / (1 + load(springs.stiffness_n_m, link) * give_m_n))
+        store(work.softness, link, _OVER_RELAXATION / (1 + load(springs.stiffness_n_m, link) * give_m_n))
 
 
 @inlined
-def _relax_springs(springs: Springs, velocity_m_s: Table, work: Workspace, step_s: float) -> None:
-    """Bring each tension to what its stretch will be at the end of the step."""
+def _relax_springs(springs: Springs, velocity_m_s: Table, work: Workspace, step_s: float) -> float:
+    """Bring each tension towards what its stretch will be after the step. Returns the largest correction."""
+    largest_squared = load(springs.rest_m, 0) * 0
     for bundle in range(len(springs.ends)):
         a, b, link = springs.ends[bundle, 0], springs.ends[bundle, 1], bundle * WIDTH
         parting = dot(load(springs.direction, link), load(velocity_m_s, b) - load(velocity_m_s, a))
@@ -158,8 +162,11 @@ def _relax_springs(springs: Springs, velocity_m_s: Table, work: Workspace, step_
         tension = load(springs.tension_n, link)
         change = larger((elastic - tension) * load(work.softness, link), 0 - tension)
         store(springs.tension_n, link, tension + change)
-        add_to(velocity_m_s, a, load(work.response_a, link) * change)
-        add_to(velocity_m_s, b, load(work.response_b, link) * change)
+        change_a, change_b = load(work.response_a, link) * change, load(work.response_b, link) * change
+        add_to(velocity_m_s, a, change_a)
+        add_to(velocity_m_s, b, change_b)
+        largest_squared = larger(largest_squared, dot(change_b - change_a, change_b - change_a))
+    return math.sqrt(peak(largest_squared))
 
 
 @inlined

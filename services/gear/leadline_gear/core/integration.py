@@ -69,8 +69,7 @@ class Motion:
 
     @property
     def is_pursed(self) -> bool:
-        (winch,) = self._model.purse_wire.winch
-        return bool(winch["holds_n"] > 0 and winch["out_m"] <= winch["shortest_m"])
+        return bool(self._model.purse_wire.winch["is_in"][0])
 
     def advance(self, seconds: int, masses: Array, links: Array) -> Samples:
         """Go on for `seconds`, or until the rings come up, and sample these masses and links."""

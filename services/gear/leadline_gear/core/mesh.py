@@ -6,6 +6,7 @@ out first. What is left over at the top, and in the wings, is tied straight to t
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ _THINNEST_ROW = 0.4  # of a whole one; a shorter bar would only be stiff
 
 @dataclass(frozen=True)
 class Mesh:
-    """The net as it hangs flat. `rows` lists the nodes from the floatline down to the leadline."""
+    """The net as it hangs flat. Lines list their nodes from the skiff's end."""
 
     along_m: Array
     hung_depth_m: Array
@@ -37,13 +38,15 @@ class Mesh:
     buoyancy_n: Array
     slot: Array
     links: Links
-    rows: list[Array]
+    floatline: Array
+    leadline: Array
+    strands: list[Array]  # each zigzags from the leadline to a float
     floatline_links: Array
     leadline_links: Array
     wire_weight_n: float
 
 
-class _Strands(NamedTuple):
+class _Parts(NamedTuple):
     """Links, and what each adds to its two ends."""
 
     links: Links
@@ -55,33 +58,32 @@ class _Strands(NamedTuple):
 def build_mesh(gear: Gear, columns: int) -> Mesh:
     plan = NetPlan(gear)
     grid = _Grid(plan, gear.floatline.length_m, columns)
-    floatline, leadline = grid.rows[0], grid.rows[-1]
     bars = _bars(plan, grid)
-    edges = [_floatline(gear, grid, floatline), _leadline(gear, grid, leadline)]
+    edges = [_floatline(gear, grid), _leadline(gear, grid)]
     gavels = [
         _rope(grid, nodes, gear.floatline.diameter_mm, gear.floatline.stiffness_n) for nodes in grid.ends
     ]
-    strands = [*edges, bars, *gavels]
-    links = Links(
-        *(np.hstack(parts) for parts in zip(*(vars(s.links).values() for s in strands), strict=True))
-    )
+    parts = [*edges, bars, *gavels]
+    links = Links(*(np.hstack(field) for field in zip(*(vars(s.links).values() for s in parts), strict=True)))
 
-    def lumped(parts: list[Array]) -> Array:
-        return np.bincount(links.ends.ravel(), np.tile(np.hstack(parts), 2)) / 2
+    def lumped(amounts: list[Array]) -> Array:
+        return np.bincount(links.ends.ravel(), np.tile(np.hstack(amounts), 2)) / 2
 
-    mass_kg, volume_m3 = lumped([s.mass_kg for s in strands]), lumped([s.volume_m3 for s in strands])
+    mass_kg, volume_m3 = lumped([s.mass_kg for s in parts]), lumped([s.volume_m3 for s in parts])
     buoyancy_n = volume_m3 * SEAWATER_KG_M3 * GRAVITY_M_S2
     weight_n = mass_kg * GRAVITY_M_S2 - buoyancy_n
     _require_floats_and_sinks(gear, weight_n.sum() / KGF_N + gear.floatline.buoyancy_kgf)
     return Mesh(
         along_m=grid.along_m,
         hung_depth_m=grid.depth_m,
-        mass_kg=mass_kg + lumped([s.added_mass_kg for s in strands]),
+        mass_kg=mass_kg + lumped([s.added_mass_kg for s in parts]),
         weight_n=weight_n,
         buoyancy_n=buoyancy_n,
         slot=grid.slots(),
         links=links,
-        rows=grid.rows,
+        floatline=grid.floatline,
+        leadline=grid.leadline,
+        strands=grid.strands(),
         floatline_links=np.arange(columns),
         leadline_links=np.arange(columns) + columns,
         wire_weight_n=gear.purse_wire.weight_kgf_per_m * KGF_N * edges[1].links.rest_m.sum(),
@@ -109,7 +111,7 @@ class _Grid:
         self.row, self.half = np.divmod(knots, depth_m.shape[1])
         self.along_m, self.depth_m = self.half * self.strip_m, depth_m.ravel()[knots]
         self.bar_ends, self.bar_strip = bar_ends.reshape(2, -1), strip[is_bar]
-        self.rows = np.split(np.arange(len(knots)), np.flatnonzero(np.diff(self.row)) + 1)[::-1]
+        self.floatline, self.leadline = (np.flatnonzero(self.row == edge) for edge in (float_row, 0))
         self.ends = [np.flatnonzero(self.half == half) for half in (0, 2 * columns)]
 
     def _lay_rows(self, plan: NetPlan, along_m: Array) -> tuple[Array, Array]:
@@ -143,13 +145,18 @@ class _Grid:
         _, block = np.unique(self.row * 2 * per_section + order, return_inverse=True)
         return np.asarray(block * WIDTH + section % WIDTH)
 
+    def strands(self) -> list[Array]:
+        lower, upper = self.bar_ends[:, np.argsort(self.bar_strip, kind="stable")]
+        stops = np.bincount(self.bar_strip).cumsum()
+        return [np.append(lower[a:b], upper[b - 1]) for a, b in pairwise([0, *stops])]
+
     def distance_m(self, ends: Array) -> Array:
         return np.asarray(
             np.hypot(np.diff(self.along_m[ends], axis=0), np.diff(self.depth_m[ends], axis=0))[0]
         )
 
 
-def _bars(plan: NetPlan, grid: _Grid) -> _Strands:
+def _bars(plan: NetPlan, grid: _Grid) -> _Parts:
     """Each bar stands for all the twine in its strip between its two rows."""
     ends, strip = grid.bar_ends, grid.bar_strip
     from_m = strip * grid.strip_m
@@ -168,7 +175,7 @@ def _bars(plan: NetPlan, grid: _Grid) -> _Strands:
         cross_mass_kg=np.zeros(len(strip)),
         turn=2 + 2 * grid.row[ends[0]] + strip % 2,
     )
-    return _Strands(links, twine.mass_kg * patch_m2, volume_m3, _KNOT_ADDED_MASS * SEAWATER_KG_M3 * volume_m3)
+    return _Parts(links, twine.mass_kg * patch_m2, volume_m3, _KNOT_ADDED_MASS * SEAWATER_KG_M3 * volume_m3)
 
 
 def _strip_shares(plan: NetPlan, grid: _Grid) -> tuple[Array, Array]:
@@ -184,7 +191,7 @@ def _strip_shares(plan: NetPlan, grid: _Grid) -> tuple[Array, Array]:
     return top + rise_m / strip_m, top
 
 
-def _rope(grid: _Grid, nodes: Array, diameter_mm: float, stiffness_n: float, ratio: float = 1.0) -> _Strands:
+def _rope(grid: _Grid, nodes: Array, diameter_mm: float, stiffness_n: float, ratio: float = 1.0) -> _Parts:
     """A bare rope, as heavy as water."""
     ends = np.stack([nodes[:-1], nodes[1:]])
     rest_m = grid.distance_m(ends) * ratio
@@ -196,11 +203,11 @@ def _rope(grid: _Grid, nodes: Array, diameter_mm: float, stiffness_n: float, rat
     links = Links(
         ends, rest_m, stiffness_n / rest_m, CROSS_DRAG * drag_kg_m, ALONG_DRAG * drag_kg_m, water_kg, turn
     )
-    return _Strands(links, water_kg, volume_m3, water_kg)
+    return _Parts(links, water_kg, volume_m3, water_kg)
 
 
-def _floatline(gear: Gear, grid: _Grid, nodes: Array) -> _Strands:
-    rope = _rope(grid, nodes, gear.floatline.diameter_mm, gear.floatline.stiffness_n)
+def _floatline(gear: Gear, grid: _Grid) -> _Parts:
+    rope = _rope(grid, grid.floatline, gear.floatline.diameter_mm, gear.floatline.stiffness_n)
     floats_m3 = gear.floatline.buoyancy_kgf / (SEAWATER_KG_M3 - _FLOAT_KG_M3) / grid.columns
     drag_kg_m = SEAWATER_KG_M3 / 2 * 1.5 * floats_m3 / _FLOAT_DIAMETER_M
     rope.links.cross_drag_kg_m[:] += _FLOAT_CROSS_DRAG * drag_kg_m
@@ -208,10 +215,10 @@ def _floatline(gear: Gear, grid: _Grid, nodes: Array) -> _Strands:
     return _carrying(rope, floats_m3, _FLOAT_KG_M3)
 
 
-def _leadline(gear: Gear, grid: _Grid, nodes: Array) -> _Strands:
+def _leadline(gear: Gear, grid: _Grid) -> _Parts:
     """With the purse wire that hangs from it."""
     line, wire = gear.leadline, gear.purse_wire
-    rope = _rope(grid, nodes, line.diameter_mm, line.stiffness_n, line.length_ratio)
+    rope = _rope(grid, grid.leadline, line.diameter_mm, line.stiffness_n, line.length_ratio)
     rest_m = rope.links.rest_m
     rope.links.cross_drag_kg_m[:] *= 1 + wire.diameter_mm / line.diameter_mm
     rope.links.along_drag_kg_m[:] *= 1 + wire.diameter_mm / line.diameter_mm
@@ -220,7 +227,7 @@ def _leadline(gear: Gear, grid: _Grid, nodes: Array) -> _Strands:
     return _carrying(_carrying(rope, lead_m3, _LEAD_KG_M3), steel_m3, _STEEL_KG_M3)
 
 
-def _carrying(rope: _Strands, volume_m3: Array | float, density_kg_m3: float) -> _Strands:
+def _carrying(rope: _Parts, volume_m3: Array | float, density_kg_m3: float) -> _Parts:
     return rope._replace(
         mass_kg=rope.mass_kg + volume_m3 * density_kg_m3,
         volume_m3=rope.volume_m3 + volume_m3,

@@ -21,7 +21,7 @@ from leadline_gear.core.lanes import (
 )
 from leadline_gear.core.structure import Array
 from leadline_gear.core.tables import Model
-from leadline_gear.core.trace import Trace, is_pursed, record
+from leadline_gear.core.trace import Trace, record
 
 PRECISION = np.float64
 
@@ -51,7 +51,8 @@ def new_workspace(model: Model) -> Workspace:
 @entry_point
 def advance(model: Model, work: Workspace, trace: Trace, start_s: int, step_s: float, stop: Array) -> int:
     """Fill the trace, and return the seconds done: fewer if the rings come up or `stop[0]` is set."""
-    was_pursed = is_pursed(model)
+    winch = model.purse_wire.winch[0]
+    was_in = winch["is_in"]
     for sample in range(len(trace.winch_n)):
         left_s = 1.0
         while left_s > 0:
@@ -59,7 +60,7 @@ def advance(model: Model, work: Workspace, trace: Trace, start_s: int, step_s: f
                 return sample
             left_s -= _step(model, work, start_s + sample + 1 - left_s, step_s, left_s)
         record(model, trace, sample)
-        if is_pursed(model) != was_pursed:
+        if winch["is_in"] != was_in:
             return sample + 1
     return len(trace.winch_n)
 
@@ -75,8 +76,9 @@ def _step(model: Model, work: Workspace, time_s: float, step_s: float, left_s: f
                 min(step_s, _STABLE_RATE_STEP / _fastest_rate_per_s(model, work, time_s)), _SHORTEST_STEP_S
             )
             step_s = left_s / math.ceil(left_s / step_s - 1e-9)
+        if stage % 2 == 0:  # the next stage is half a step later
             for cable in (model.purse_wire, model.towline):
-                wind(cable, time_s, step_s)
+                wind(cable, time_s, step_s / 2)
         weight, reach = _STAGES[stage]
         for slot in range(0, len(nodes.mass_kg), WIDTH):
             free = share_in_water(nodes, slot, time_s, step_s)

@@ -80,7 +80,7 @@ def shoot(gear: Gear, mesh: Mesh, track: Track, water: Water, hauling: Hauling |
     entered_s = track.paid_out_s(mesh.along_m, length_m)
     afloat_m = np.minimum(mesh.weight_n / mesh.buoyancy_n, 0) * SURFACE_LAYER_M
     position_m = np.vstack([track.at(entered_s), afloat_m])
-    floatline, leadline, vessel = mesh.rows[0], mesh.rows[-1], len(entered_s)
+    floatline, leadline, vessel = mesh.floatline, mesh.leadline, len(entered_s)
     entered_s[floatline[0]] = np.inf  # the skiff holds it
     masses = Masses(
         position_m=np.column_stack([position_m, [*track.position_m[:, -1], 0]]),

@@ -21,6 +21,7 @@ MAX_NODE_STEPS = 2e10
 
 _OPEN_DURATION_S = 900
 _RK4_STEP_S = 0.02
+_SHORT_NET_M = 600  # below this length the fast step of 1/3 s shrinks with the net
 _SUBMERGED_M = 0.5
 _SAMPLES_AT_ONCE = 20_000  # seconds times columns; bounds the memory of a long run
 
@@ -67,10 +68,10 @@ class Simulation:
         node_steps = len(mesh.slot) * self._last_s / step_s
         if node_steps > MAX_NODE_STEPS:
             raise InvalidInput(
-                f"nodes times duration_s over step_s is {node_steps:.2g}; it must be at most {MAX_NODE_STEPS:g}"
+                f"nodes × duration_s / step_s is {node_steps:.2g}; it must be at most {MAX_NODE_STEPS:g}"
             )
         self.motion = Motion(structure, seine_set.integrator, step_s, stop)
-        self._edges = np.concatenate([mesh.rows[0], mesh.rows[-1]])
+        self._edges = np.concatenate([mesh.floatline, mesh.leadline])
         self._edge_links = np.concatenate([mesh.floatline_links, mesh.leadline_links])
         at_let_go = self.motion.position_m[None, :, self._edges]
         self._parts = [
@@ -99,23 +100,20 @@ class Simulation:
     def curves(self) -> Curves:
         return Curves(*map(np.concatenate, zip(*self._parts, strict=True)))
 
-    def rows_in_water_m(self) -> list[Array]:
-        position_m, is_in = self.motion.position_m, self._entered_s <= self.motion.time_s
-        return [position_m[:, row[is_in[row]]] for row in self.mesh.rows]
+    def shape_m(self) -> Array:
+        """Where every node is now. Those that are still aboard are at the vessel."""
+        time_s = self.motion.time_s
+        vessel_m = np.append(self.seine_set.track.at(time_s), 0)
+        return np.where(self._entered_s <= time_s, self.motion.position_m[:, :-1], vessel_m[:, None])
 
     def progress(self) -> float:
-        time_s = self.motion.time_s
-        if time_s == self._last_s or self.seine_set.duration_s or not self.seine_set.hauling:
+        time_s, track, hauling = self.motion.time_s, self.seine_set.track, self.seine_set.hauling
+        if time_s == self._last_s or self.seine_set.duration_s or not hauling:
             return time_s / self._last_s
-        return min(time_s / (self.seine_set.track.time_s[-1] + 1.1 * self._hauling_s()), 0.99)
-
-    def _hauling_s(self) -> float:
-        """How long the winches would take if nothing slowed them."""
-        hauling, sailed_m = self.seine_set.hauling, self.seine_set.track.sailed_m[-1]
-        if not hauling:
-            return 0.0
-        towline_m = sailed_m - self.seine_set.gear.floatline.length_m
-        return float(max(sailed_m / hauling.pursing_speed_m_s, towline_m / hauling.hauling_speed_m_s))
+        unhindered_s = (
+            track.time_s[-1] + hauling.pursing_delay_s + track.sailed_m[-1] / hauling.pursing_speed_m_s
+        )
+        return float(min(time_s / unhindered_s, 0.99))
 
     def _measure(self, samples: Samples) -> Curves:
         """The curves of the seconds that end now."""
@@ -165,4 +163,4 @@ def time_to_depth_s(depth_m: Array, entered_s: float, target_m: float) -> float 
 def _default_step_s(gear: Gear, integrator: Integrator) -> float:
     if integrator is Integrator.RK4:
         return _RK4_STEP_S
-    return 1 / max(2, math.ceil(3800 / gear.floatline.length_m))
+    return 1 / max(3, math.ceil(_SHORT_NET_M * 3 / gear.floatline.length_m))

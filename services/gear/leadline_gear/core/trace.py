@@ -24,9 +24,3 @@ def record(model: Model, trace: Trace, sample: int) -> None:
         trace.tension_n[sample, index] = model.springs.tension_n[trace.link_slots[index]]
     trace.winch_n[sample, 0] = model.purse_wire.winch[0]["tension_n"]
     trace.winch_n[sample, 1] = model.towline.winch[0]["tension_n"]
-
-
-@inlined
-def is_pursed(model: Model) -> bool:
-    winch = model.purse_wire.winch[0]
-    return bool(winch["holds_n"] > 0 and winch["out_m"] <= winch["shortest_m"])

@@ -1,0 +1,22 @@
+"""The gear service's part of the demo page."""
+
+import grpc
+
+from leadline.report import Section, chart, figures
+from leadline.v1.gear_pb2 import SimulateSetRequest
+from leadline.v1.gear_pb2_grpc import GearServiceStub
+from leadline_gear import charts, text
+from leadline_gear.film import film_set
+
+
+def demo_section(channel: grpc.Channel) -> Section:
+    stub = GearServiceStub(channel)
+    film = film_set(lambda request: stub.StreamSet(request, timeout=120), SimulateSetRequest())
+    blocks = [
+        figures(text.set_figures(film.result)),
+        chart(charts.net_in_motion(film), height_px=480, name="net"),
+        chart(charts.depths(film.result), height_px=480, name="sinking"),
+    ]
+    return Section(
+        f"A tuna seine of {film.result.floatline_m:,.0f} m, simulated", text.headline(film.result), blocks
+    )
