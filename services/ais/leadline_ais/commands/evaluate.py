@@ -1,0 +1,47 @@
+"""`leadline ais evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from leadline.terminal import note
+from leadline_ais.commands.group import app
+from leadline_ais.commands.inputs import Inputs, reads_positions
+from leadline_ais.commands.model_option import ModelOption
+
+
+@app.command(epilog="Example: leadline ais evaluate labelled.csv --model models/fleet --report scores.html")
+@reads_positions
+def evaluate(
+    inputs: Inputs,
+    model: ModelOption = None,
+    output_format: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
+    windows: Annotated[
+        bool, typer.Option("--windows", help="Score each five days of track, instead of each vessel.")
+    ] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="F.html", help="Also write the scores and the training as charts.")
+    ] = None,
+) -> None:
+    """Score a classifier on tracks with a `gear` column: confusion matrix, precision, recall and F1."""
+    from leadline_ais.labelled import score_model, source_name
+    from leadline_ais.models import load_model
+    from leadline_ais.score_text import overlap_warning, summary
+
+    classifier = load_model(model)
+    scores, by_source = score_model(classifier, inputs, windows)
+    warning = overlap_warning(classifier.details, [path.name for path in inputs.paths])
+    if warning:
+        note(warning)
+    if report:
+        from leadline_ais.score_report import write_score_report
+
+        write_score_report(report, source_name(inputs), classifier, scores, by_source, warning)
+        note(f"Wrote {report}")
+    if output_format == "json":
+        about = {"model_version": classifier.version, "classes": classifier.classes}
+        print(json.dumps(about | scores | {"by_source": by_source}, ensure_ascii=False))
+    else:
+        print(summary(scores, by_source, classifier.classes))

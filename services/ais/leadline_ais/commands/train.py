@@ -1,0 +1,70 @@
+"""`leadline ais train`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from leadline.bundles import require_writable
+from leadline.errors import InvalidInput
+from leadline.terminal import note, progress
+from leadline_ais.commands.group import app
+from leadline_ais.commands.inputs import Inputs, reads_positions
+
+
+@app.command(epilog="Example: leadline ais train labelled.csv --out models/fleet")
+@reads_positions
+def train(
+    inputs: Inputs,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Folder for the model.")],
+    method: Annotated[
+        Literal["best", "paper"],
+        typer.Option(help="`paper` judges mostly by place, and only in its own waters."),
+    ] = "best",
+    behaviour_only: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", help="More labelled tracks, whose places are not to be learnt. Repeatable."
+        ),
+    ] = None,
+    other_gear: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LABEL", help="Teach that this gear is `unknown`, not a class. Repeatable."),
+    ] = None,
+    split: Annotated[
+        Literal["random", "harbour"], typer.Option(help="Hold out random vessels, or whole harbours.")
+    ] = "random",
+    fold: Annotated[int, typer.Option(min=0, max=4, help="Which fifth to hold out.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same model.")] = 0,
+    tuning_rounds: Annotated[int, typer.Option(min=0, max=200, help="Of Bayesian optimisation.")] = 30,
+    refit: Annotated[bool, typer.Option(help="After scoring, fit again with the held-out fifth too.")] = True,
+    scored_out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Also keep the model that was scored, from before the refit."),
+    ] = None,
+) -> None:
+    """Train a classifier on tracks with a `gear` column, and score it on a fifth that it never saw."""
+    if method == "paper" and (behaviour_only or other_gear):
+        raise InvalidInput("--behaviour-only and --other-gear need --method best")
+    from leadline_ais.labelled import read_examples
+    from leadline_ais.models import KIND, bundle_of
+
+    for folder in filter(None, (out, scored_out)):
+        require_writable(folder, KIND)
+    extras = [replace(inputs, paths=[path]) for path in behaviour_only or []]
+    examples = read_examples(inputs, extras, other_gear or [], seed)
+
+    from leadline_ais.core.learning import training
+    from leadline_ais.core.learning.plan import Plan
+    from leadline_ais.score_text import training_summary
+
+    with progress("Training") as report:
+        trained = training.train(examples, Plan(method, seed, split, fold, tuning_rounds, refit), report)
+    files = [path.name for path in (*inputs.paths, *(behaviour_only or []))]
+    details = {"files": files, **trained.details}
+    if scored_out:
+        bundle_of(trained.scored, examples.classes, details | {"refitted": False}).write(scored_out)
+    bundle_of(trained.final, examples.classes, details | {"refitted": refit}).write(out)
+    print(training_summary(details, examples.classes))
+    note(f"Wrote {out}")

@@ -48,6 +48,14 @@ class Tracks:
         chosen = np.asarray(indices, dtype=np.int64)
         return self.cut(chosen, self.offsets[chosen], self.offsets[chosen + 1])
 
+    def part(self, first: int, stop: int) -> "Tracks":
+        """Tracks `first:stop`, sharing these columns."""
+        offsets = self.offsets[first : stop + 1]
+        rows = slice(offsets[0], offsets[-1])
+        columns = (self.time_s, self.lat, self.lon, self.sog_kn, self.cog_deg)
+        time_s, lat, lon, sog_kn, cog_deg = (column[rows] for column in columns)
+        return Tracks(self.vessels[first:stop], offsets - offsets[0], time_s, lat, lon, sog_kn, cog_deg)
+
     def cut(self, owners: NDArray[np.int64], starts: NDArray[np.int64], ends: NDArray[np.int64]) -> "Tracks":
         """A track for each range of rows, belonging to vessel `owners[i]`."""
         vessels = [self.vessels[owner] for owner in owners.tolist()]

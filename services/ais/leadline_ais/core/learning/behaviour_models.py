@@ -1,0 +1,106 @@
+"""The forest and the network that judge behaviour, trained on every window and on variants of each."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leadline_ais.core.examples import Examples, Mask, numbered
+from leadline_ais.core.features.measures import BEHAVIOUR_NAMES, measure_in_chunks
+from leadline_ais.core.learning.boosting import Grower, Rows, to_forest
+from leadline_ais.core.learning.calibration import fit_blend
+from leadline_ais.core.learning.descent import BATCH, fit_network
+from leadline_ais.core.learning.plan import Stage
+from leadline_ais.core.learning.variants import vary
+from leadline_ais.core.network import Matrix, Sequences, network_logits
+from leadline_ais.core.scorers import BehaviourJudge
+from leadline_ais.core.tracks import offsets_of
+
+_VARIANTS = 3
+_VARIANT_WEIGHT = 0.3
+# A small fleet gets more variants of each window, or the large ones would drown it.
+_MIN_FLEET_ROWS = 300
+_MAX_VARIANTS = 100
+_VARIED_AT_ONCE = 2048
+
+_FOREST = {
+    "learning_rate": 0.07,
+    "num_leaves": 48,
+    "max_depth": 10,
+    "max_bin": 63,
+    "feature_fraction": 0.15,
+    "extra_trees": True,
+    "lambda_l2": 2.0,
+}
+_MAX_ROUNDS = 400
+_EPOCHS = 8
+
+# Nobody knows the mix of gears in unknown waters, so calibration leans from the data's mix to an even one.
+_EVENNESS = 0.5
+
+
+class BehaviourModels:
+    def __init__(self, examples: Examples, seed: int, stage: Stage) -> None:
+        self._seed, self._classes = seed, len(examples.classes)
+        self._outputs = int(examples.targets.max()) + 1
+        fleets = numbered([(label.source, label.gear) for label in examples.labels])
+        copies = (_MIN_FLEET_ROWS // np.bincount(fleets)[fleets]).clip(_VARIANTS, _MAX_VARIANTS)
+        windows = np.arange(len(fleets))
+        varied = np.repeat(windows, copies)
+        self._window_of = np.concatenate([windows, varied])
+        self._is_original = np.arange(len(self._window_of)) < len(windows)
+        features, channels, lengths = [], [], []
+        rng = np.random.default_rng(seed)
+        for first in range(-_VARIED_AT_ONCE, len(varied), _VARIED_AT_ONCE):
+            chosen = varied[first : first + _VARIED_AT_ONCE]
+            for measures in measure_in_chunks(
+                examples.windows if first < 0 else vary(examples.windows, chosen, rng)
+            ):
+                features.append(measures.behaviour)
+                channels.append(measures.sequences.channels)
+                lengths.append(np.diff(measures.sequences.offsets))
+            stage(max(first, 0) / len(varied))
+        self._sequences = _join(channels, offsets_of(np.concatenate(lengths)))
+        weights = np.where(self._is_original, 1.0, _VARIANT_WEIGHT)
+        self._rows = Rows(np.concatenate(features), examples.targets[self._window_of], weights)
+
+    def develop(
+        self, training: Mask, validation: Mask, stage: Stage
+    ) -> tuple[BehaviourJudge, dict[str, Any]]:
+        """Chooses the number of rounds and the calibration, which each later `fit` then uses."""
+        checked = validation[self._window_of]
+        rows = self._rows.where(checked)
+        grower = Grower(self._rows.where(training[self._window_of]), rows, self._outputs, self._seed, _FOREST)
+        grown = grower.grow(
+            {}, _MAX_ROUNDS, stage.part(0, 0.4, "behaviour forest"), stop_early=True, curves=True
+        )
+        self._rounds = grown.rounds
+        network = self._fit_network(training, stage.part(0.4, 1, "network"))
+        by_network = network_logits(network, self._sequences.select(np.flatnonzero(checked)), rows.features)
+        weights = rows.weights / np.bincount(rows.targets)[rows.targets] ** _EVENNESS
+        members = [grown.logits(rows.features), by_network.astype(np.float64)]
+        self._blend = fit_blend(
+            members, rows.targets, weights * rows.weights.sum() / weights.sum(), self._classes, self._outputs
+        )
+        return BehaviourJudge(to_forest(grown.booster), network, self._blend), grown.record(BEHAVIOUR_NAMES)
+
+    def fit(self, training: Mask, stage: Stage) -> BehaviourJudge:
+        grower = Grower(self._rows.where(training[self._window_of]), None, self._outputs, self._seed, _FOREST)
+        grown = grower.grow({}, self._rounds, stage.part(0, 0.4, "behaviour forest"))
+        network = self._fit_network(training, stage.part(0.4, 1, "network"))
+        return BehaviourJudge(to_forest(grown.booster), network, self._blend)
+
+    def _fit_network(self, training: Mask, stage: Stage) -> dict[str, Matrix]:
+        rows = np.flatnonzero(training[self._window_of])
+        updates, rng = _EPOCHS * len(rows) // BATCH, np.random.default_rng(self._seed)
+        return fit_network(self._sequences, self._rows, rows, self._outputs, updates, rng, stage)
+
+
+def _join(pieces: list[Matrix], offsets: NDArray[np.int64]) -> Sequences:
+    """Empties `pieces` as it goes, so that the largest array of training is never held twice."""
+    channels, filled = np.empty((offsets[-1], pieces[0].shape[1]), dtype=np.float32), 0
+    while pieces:
+        piece = pieces.pop(0)
+        channels[filled : filled + len(piece)] = piece
+        filled += len(piece)
+    return Sequences(channels, offsets)

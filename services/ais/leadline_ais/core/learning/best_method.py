@@ -1,0 +1,36 @@
+"""The default method: behaviour everywhere, and place where it is known."""
+
+from typing import Any
+
+import numpy as np
+
+from leadline_ais.core.examples import Examples, Mask
+from leadline_ais.core.features.measures import measure
+from leadline_ais.core.learning.behaviour_models import BehaviourModels
+from leadline_ais.core.learning.calibration import fit_blend
+from leadline_ais.core.learning.place_models import PlaceModels
+from leadline_ais.core.learning.plan import Plan, Stage
+from leadline_ais.core.scorers import BestScorer
+
+
+class BestMethod:
+    """`develop` chooses the parameters and the calibration, which each later `fit` then uses."""
+
+    def __init__(self, examples: Examples, plan: Plan, stage: Stage) -> None:
+        self._classes = len(examples.classes)
+        self._behaviour = BehaviourModels(examples, plan.seed, stage)
+        self._place = PlaceModels(examples, plan)
+
+    def develop(self, training: Mask, validation: Mask, stage: Stage) -> dict[str, Any]:
+        behaviour, behaviour_record = self._behaviour.develop(training, validation, stage.part(0, 0.35))
+        place, place_record = self._place.develop(training, validation, stage.part(0.35, 1))
+        checked = np.flatnonzero(self._place.own(validation))
+        measures = measure(self._place.measures.windows.select(checked))
+        members = [*behaviour.logits(measures), place.logits(measures)]
+        targets = self._place.targets[checked]
+        self._blend = fit_blend(members, targets, np.ones(len(checked)), self._classes, self._classes)
+        return {"behaviour": behaviour_record, "place": place_record}
+
+    def fit(self, training: Mask, stage: Stage) -> BestScorer:
+        behaviour = self._behaviour.fit(training, stage.part(0, 0.8))
+        return BestScorer(behaviour, self._place.fit(training, stage.part(0.8, 1)), self._blend)

@@ -1,0 +1,82 @@
+"""Trains a classifier, and scores it on vessels that no fitting, tuning or calibration saw."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from leadline.errors import InvalidInput
+from leadline_ais.core.examples import Examples, Mask, hold_out
+from leadline_ais.core.learning.best_method import BestMethod
+from leadline_ais.core.learning.paper_method import PaperMethod
+from leadline_ais.core.learning.plan import Plan, Stage
+from leadline_ais.core.model import Model
+from leadline_ais.core.scorers import Scorer
+from leadline_ais.core.scoring import score_answers
+
+_METHODS: dict[str, Callable[[Examples, Plan, Stage], BestMethod | PaperMethod]] = {
+    "best": BestMethod,
+    "paper": PaperMethod,
+}
+
+
+@dataclass(frozen=True)
+class Trained:
+    scored: Scorer
+    """Fitted without the held-out vessels."""
+    final: Scorer
+    """Fitted again on all of them, if the plan says so."""
+    details: dict[str, Any]
+
+
+def train(examples: Examples, plan: Plan, report: Callable[[float, str], None]) -> Trained:
+    everything = np.ones(len(examples.labels), dtype=np.bool_)
+    test, validation = split_examples(examples, plan)
+    stage = Stage(report, end=1.0 if plan.refit else 1.25)
+    method = _METHODS[plan.method](examples, plan, stage.part(0, 0.05, "measuring"))
+    forests = method.develop(~test & ~validation, validation, stage.part(0.05, 0.62, "choosing settings"))
+    scored = method.fit(~test, stage.part(0.62, 0.8, "fitting"))
+    details = {"seed": plan.seed, "split": plan.split, "fold": plan.fold, "forests": forests}
+    details |= _held_out_scores(examples, test, Model(examples.classes, scored, "", {}))
+    final = method.fit(everything, stage.part(0.8, 1, "refitting on all tracks")) if plan.refit else scored
+    return Trained(scored, final, details)
+
+
+def split_examples(examples: Examples, plan: Plan) -> tuple[Mask, Mask]:
+    """The windows for the final score, and those of the rest that tune and calibrate."""
+    labels = examples.labels
+    test = hold_out(labels, np.ones(len(labels), dtype=np.bool_), plan.split, str(plan.seed), plan.fold)
+    validation = hold_out(labels, ~test, plan.split, f"{plan.seed} validation")
+    placed = np.array([label.true_place for label in labels]) & (examples.targets < len(examples.classes))
+    taught = set(examples.targets[placed & ~test & ~validation].tolist())
+    if len(taught) < len(examples.classes) or not (placed & test).any() or not (placed & validation).any():
+        units = "harbours" if plan.split == "harbour" else "vessels"
+        raise InvalidInput(f"too few {units} in FILE to train, tune and score each class on different ones")
+    return test, validation
+
+
+def _held_out_scores(examples: Examples, test: Mask, model: Model) -> dict[str, Any]:
+    """`scores` is for the tracks with true places; each source has its own too."""
+    held = np.flatnonzero(test)
+    answers = model.classify(examples.windows.select(held), evidence=False)
+    labels = [examples.labels[window] for window in held]
+
+    def scores_of(rows: list[int]) -> dict[str, Any] | None:
+        gears = [labels[row].gear for row in rows]
+        return score_answers([answers[row] for row in rows], gears, examples.classes) if rows else None
+
+    sources = []
+    for name in dict.fromkeys(label.source for label in examples.labels):
+        own = [label for label in examples.labels if label.source == name]
+        sources.append(
+            {
+                "name": name,
+                "vessels": len({label.vessel_id for label in own}),
+                "tracks": len(own),
+                "behaviour_only": not any(label.true_place for label in own),
+                "scores": scores_of([row for row, label in enumerate(labels) if label.source == name]),
+            }
+        )
+    placed = [row for row, label in enumerate(labels) if label.true_place]
+    return {"scores": scores_of(placed), "sources": sources}

@@ -1,0 +1,141 @@
+"""Reads labelled files, in bounded memory, to train a model or to score one."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from leadline.errors import InvalidInput
+from leadline.terminal import note, progress
+from leadline_ais.commands.inputs import Inputs
+from leadline_ais.core.answers import UNKNOWN, Classification
+from leadline_ais.core.examples import Examples, Label, classes_of
+from leadline_ais.core.features.cells import cells_of, keys_of
+from leadline_ais.core.model import Model
+from leadline_ais.core.objections import MIN_FIXES
+from leadline_ais.core.scoring import score_answers
+from leadline_ais.core.thinning import SLOT_S
+from leadline_ais.core.tracks import Tracks, concatenate
+from leadline_ais.core.windows import MIN_TRACK_SLOTS, cut_windows
+from leadline_ais.readers import values
+from leadline_ais.readers.archive import LabelledTracks
+
+MAX_WINDOWS = 13_000
+"""Beyond this many, training takes a sample, which keeps it within 4 GB."""
+
+_HARBOUR_PRECISION = 6
+
+
+def read_examples(
+    placed: Inputs, behaviour_only: Sequence[Inputs], other_gear: Sequence[str], seed: int
+) -> Examples:
+    sample, rng = _Sample(), np.random.default_rng(seed)
+    for inputs in (placed, *behaviour_only):
+        for batch in labelled_batches(inputs):
+            sample.add(*_long_windows(batch, source_name(inputs), inputs is placed), rng)
+    if not sample.labels:
+        raise InvalidInput("too few tracks: no labelled vessel has 6 h of track")
+    sample.trim()
+    if sample.seen > MAX_WINDOWS:
+        note(f"Training on {MAX_WINDOWS:,} of the {sample.seen:,} windows, shared evenly among the vessels")
+    other_labels = values.gear(pl.Series(other_gear, dtype=pl.String)).to_list()
+    return Examples(sample.batches[0], sample.labels, classes_of(sample.labels, other_labels))
+
+
+def score_model(
+    model: Model, inputs: Inputs, windows: bool
+) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    """Its scores on all the labelled vessels, or on all their windows, and on those of each source."""
+    classify = model.classify_windows if windows else model.classify
+    by_source: dict[str, list[tuple[Classification, str]]] = {}
+    for batch in labelled_batches(inputs):
+        rows = {batch.tracks.vessels[row].id: row for row, gear in enumerate(batch.gear) if is_label(gear)}
+        for answer in classify(batch.tracks.select(list(rows.values())), evidence=False):
+            row = rows[answer.vessel_id]
+            by_source.setdefault(batch.source[row] or source_name(inputs), []).append(
+                (answer, batch.gear[row])
+            )
+
+    def scores_of(pairs: list[tuple[Classification, str]]) -> dict[str, Any]:
+        return score_answers([answer for answer, _ in pairs], [gear for _, gear in pairs], model.classes)
+
+    everything = [pair for pairs in by_source.values() for pair in pairs]
+    return scores_of(everything), {name: scores_of(pairs) for name, pairs in by_source.items()}
+
+
+def labelled_batches(inputs: Inputs) -> Iterator[LabelledTracks]:
+    """Refuses input in which no vessel has a gear, and notes how many have none."""
+    labelled = done = 0
+    with inputs.archive(labelled=True) as archive, progress("Preparing") as report:
+        for batch in archive.labelled_batches():
+            labelled += sum(map(is_label, batch.gear))
+            yield batch
+            done += len(batch.tracks)
+            report(done / len(archive.vessels), f"{done:,} vessels")
+    if not labelled:
+        raise InvalidInput(
+            f"no vessel in {source_name(inputs)} has a gear; name its column with --column gear=NAME"
+        )
+    if labelled < done:
+        note(f"Passed over {done - labelled:,} vessels with no gear")
+
+
+def is_label(gear: str) -> bool:
+    return gear not in ("", UNKNOWN)
+
+
+def source_name(inputs: Inputs) -> str:
+    first, more = inputs.paths[0].name or "this folder", len(inputs.paths) - 1
+    return f"{first} and {more} more" if more else first
+
+
+class _Sample:
+    """Keeps a random window of every vessel before a second of any."""
+
+    def __init__(self) -> None:
+        self.batches: list[Tracks] = []
+        self.labels: list[Label] = []
+        self.seen = 0
+        self._ranks = np.empty(0)
+
+    def add(self, windows: Tracks, labels: list[Label], rng: np.random.Generator) -> None:
+        ranks, turns = rng.random(len(labels)), dict.fromkeys(labels, 0)
+        for row in np.argsort(ranks):
+            ranks[row] += turns[labels[row]]
+            turns[labels[row]] += 1
+        self.batches.append(windows)
+        self.labels += labels
+        self.seen += len(labels)
+        self._ranks = np.concatenate([self._ranks, ranks])
+        if len(self.labels) > 1.3 * MAX_WINDOWS:
+            self.trim()
+
+    def trim(self) -> None:
+        kept = np.sort(np.argsort(self._ranks)[:MAX_WINDOWS])
+        self.batches = [concatenate(self.batches)]
+        self.batches = [self.batches[0].select(kept)]
+        self.labels, self._ranks = [self.labels[row] for row in kept], self._ranks[kept]
+
+
+def _long_windows(batch: LabelledTracks, source: str, true_place: bool) -> tuple[Tracks, list[Label]]:
+    cut = cut_windows(batch.tracks)
+    tracks, offsets = cut.tracks, cut.tracks.offsets
+    places = keys_of(cells_of(tracks.lat, tracks.lon), _HARBOUR_PRECISION)
+    kept, labels = [], {}
+    for window, owner in enumerate(cut.owners.tolist()):
+        start, end = offsets[window : window + 2]
+        if not is_label(batch.gear[owner]) or end - start < MIN_FIXES:
+            continue
+        if tracks.time_s[end - 1] - tracks.time_s[start] < (MIN_TRACK_SLOTS - 1) * SLOT_S:
+            continue
+        kept.append(window)
+        if owner not in labels:
+            own = offsets[cut.owners.searchsorted([owner, owner + 1])]
+            cells, visits = np.unique(places[own[0] : own[1]], return_counts=True)
+            harbour = batch.harbour[owner] or f"cell {cells[visits.argmax()]}"
+            vessel_id = batch.tracks.vessels[owner].id
+            labels[owner] = Label(
+                vessel_id, batch.gear[owner], batch.source[owner] or source, harbour, true_place
+            )
+    return tracks.select(kept), [labels[owner] for owner in cut.owners[kept].tolist()]

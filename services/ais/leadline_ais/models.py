@@ -1,0 +1,58 @@
+"""Reads and writes classifiers: a manifest, and one safetensors file of trees, weights and place tables."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from leadline.bundles import Bundle
+from leadline.errors import InvalidInput
+from leadline_ais.core.answers import UNKNOWN
+from leadline_ais.core.model import Model
+from leadline_ais.core.scorers import SCORERS, Scorer
+from leadline_ais.core.stored import Stored
+
+KIND = "classifier"
+FORMAT_VERSION = 1
+"""Any change to what a feature means is a new format, since stored trees refer to features by position."""
+
+BUNDLED = Path(__file__).with_name("bundled_model")
+
+_ARRAYS = "arrays.safetensors"
+
+
+def load_model(folder: Path | None = None) -> Model:
+    """The model in this folder, or the bundled one."""
+    return model_from_bundle(read_bundle(folder), str(folder or BUNDLED))
+
+
+def read_bundle(folder: Path | None = None) -> Bundle:
+    return Bundle.read(folder or BUNDLED, KIND, FORMAT_VERSION)
+
+
+def model_from_bundle(bundle: Bundle, source: str = "that was uploaded") -> Model:
+    try:
+        classes = tuple(bundle.details["classes"])
+        if len({name for name in classes if isinstance(name, str)} - {UNKNOWN}) != max(len(classes), 2):
+            raise ValueError("it does not name two or more different classes")
+        content = bundle.parts[_ARRAYS]
+        # numba compiles anew for read-only arrays.
+        arrays = {name: np.require(array, requirements="CWA") for name, array in load(content).items()}
+        scorer = SCORERS[bundle.details["method"]].load(Stored(arrays), classes)
+    except KeyError as error:
+        raise InvalidInput(f"the {KIND} {source} is damaged: {error} is missing or not known") from None
+    except (ValueError, TypeError, SafetensorError) as error:
+        raise InvalidInput(f"the {KIND} {source} is damaged: {error}") from None
+    version = hashlib.sha256(json.dumps(classes).encode() + content).hexdigest()[:12]
+    return Model(classes, scorer, version, bundle.details)
+
+
+def bundle_of(scorer: Scorer, classes: tuple[str, ...], details: Mapping[str, Any]) -> Bundle:
+    arrays = {name: np.ascontiguousarray(array) for name, array in scorer.arrays().items()}
+    described = {"method": scorer.method, "classes": list(classes), **details}
+    return Bundle(KIND, FORMAT_VERSION, described, {_ARRAYS: save(arrays)})
