@@ -1,4 +1,5 @@
 import io
+import signal
 import subprocess
 import sys
 
@@ -39,12 +40,17 @@ def test_nothing_usable_is_one_line(leadline, arguments, text, cause):
     assert cause in done.stderr
 
 
-def test_a_closed_pipe_is_quiet(tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGPIPE, signal.SIGINT])
+def test_a_closed_pipe_or_ctrl_c_ends_a_blocked_write_quietly(tmp_path, stop):
     (tmp_path / "a.csv").write_text("id,lat,lon\n" + "a,1,1\n" * 100_000)
     command = [sys.executable, "-m", "leadline", "ais", "convert", tmp_path / "a.csv"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline().decode() == HEADER
-        process.stdout.close()
+        if stop == signal.SIGINT:
+            process.send_signal(stop)
+        else:
+            process.stdout.close()
+        assert process.wait(60) != 0
         assert b"Error" not in process.stderr.read()
 
 

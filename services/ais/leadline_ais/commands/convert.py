@@ -1,5 +1,7 @@
 """`leadline ais convert`."""
 
+import sys
+
 from leadline_ais.commands.group import app
 from leadline_ais.commands.inputs import Inputs, reads_positions
 
@@ -12,14 +14,14 @@ def convert(inputs: Inputs) -> None:
 
     import polars as pl
 
-    from leadline_ais.csv_output import write_csv
+    from leadline_ais.csv_output import to_csv
     from leadline_ais.readers.columns import POSITIONS
 
-    # One batch is written while the next is read.
-    with ThreadPoolExecutor(max_workers=1) as writer:
-        written = None
+    # One batch becomes text while the next is read. This thread writes, so Ctrl-C can end a blocked write.
+    with ThreadPoolExecutor(max_workers=1) as formatter:
+        text = None
         for positions in inputs.positions():
-            if written:
-                written.result()
-            written = writer.submit(write_csv, positions, header=written is None)
-        (written or writer.submit(write_csv, pl.DataFrame(schema=POSITIONS))).result()
+            previous, text = text, formatter.submit(to_csv, positions, header=text is None)
+            if previous:
+                sys.stdout.buffer.write(previous.result())
+        sys.stdout.buffer.write(text.result() if text else to_csv(pl.DataFrame(schema=POSITIONS)))
