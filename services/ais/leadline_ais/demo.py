@@ -6,15 +6,15 @@ from leadline.report import Section
 from leadline_ais.core.simulated_fleet import simulate_fleet
 from leadline_ais.effort.remote_model import RemoteModel
 from leadline_ais.effort.reviewer import EXAMPLES, build_reviewer
-from leadline_ais.effort.settings import EffortSettings
 from leadline_ais.effort.survey import Survey
 from leadline_ais.fleet_map.report import survey_fleet
+from leadline_ais.settings import Settings
 
 _VESSELS = 36
 
 
 def demo_section(channel: grpc.Channel) -> Section:
     tracks, model = simulate_fleet(_VESSELS).tracks, RemoteModel(channel)
-    reviewer = build_reviewer(EffortSettings(zones_file=EXAMPLES / "simulated-reserve.geojson"))
+    reviewer = build_reviewer(Settings.load(zones_file=EXAMPLES / "simulated-reserve.geojson"))
     fleet_map = survey_fleet([tracks], model.classify(tracks), Survey(reviewer, model))
     return fleet_map.section("A simulated fleet, by gear", noun="simulated vessel")

@@ -38,7 +38,9 @@ def events(
     if kind and kind.lower() not in list(EventKind):
         raise InvalidInput(f"--kind is {kind!r}; it must be one of {', '.join(EventKind)}")
     request = ais_pb2.ListEventsRequest(
-        page_size=_PAGE_SIZE, vessel_id=vessel, kind=f"EVENT_KIND_{(kind or 'unspecified').upper()}"
+        page_size=_PAGE_SIZE,
+        vessel_id=vessel,
+        kind=ais_pb2.EventKind.Value(f"EVENT_KIND_{(kind or 'unspecified').upper()}"),
     )
     if since:
         request.start_time.FromDatetime(parse_time("--since", since))

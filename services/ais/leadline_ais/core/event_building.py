@@ -116,9 +116,8 @@ class EventBuilder:
 
     def _measure_steps(self) -> _Steps:
         fixes = self._fixes
-        from_s, from_lat, from_lon, from_sea = (
-            np.roll(column, 1) for column in (fixes.time_s, fixes.lat, fixes.lon, self._at_sea)
-        )
+        from_s, from_sea = np.roll(fixes.time_s, 1), np.roll(self._at_sea, 1)
+        from_lat, from_lon = np.roll(fixes.lat, 1), np.roll(fixes.lon, 1)
         for track in np.flatnonzero(np.diff(fixes.offsets)).tolist():
             row = fixes.offsets[track]
             # A vessel's very first fix is a step of no length from itself.

@@ -102,7 +102,9 @@ class Reviewer:
         period_s = self.rules.review_period_h * HOUR_S
         reviewed_s = np.array([cursor.reviewed_s for cursor in cursors])
         unfinished = [cursor.settled_s < cursor.reviewed_s or bool(cursor.open_events) for cursor in cursors]
-        within_s = np.where(unfinished, reviewed_s, timeline.first_time_from(owners, reviewed_s))
+        within_s: NDArray[np.int64] = np.where(
+            unfinished, reviewed_s, timeline.first_time_from(owners, reviewed_s)
+        )
         return (within_s // period_s + 1) * period_s
 
     def _review_periods(

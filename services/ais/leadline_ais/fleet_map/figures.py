@@ -33,7 +33,7 @@ _MARKS = {
 
 def packed(values: NDArray[Any]) -> dict[str, str]:
     """Plotly's form of an array of 32-bit floats, a third of the size of their text."""
-    content = base64.b64encode(np.ascontiguousarray(values, dtype="<f4")).decode()
+    content = base64.b64encode(values.astype("<f4").tobytes()).decode()
     return {"dtype": "f4", "bdata": content, "shape": ",".join(map(str, values.shape))}
 
 
