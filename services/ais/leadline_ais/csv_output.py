@@ -19,9 +19,18 @@ def write_csv(frame: pl.DataFrame, out: Path | BinaryIO | None = None, header: b
     content = to_csv(frame, header)
     if isinstance(out, Path):
         write_atomically(out, content)
+    elif out is None:
+        print_bytes(content)
     else:
-        sys.stdout.flush()
-        (out or sys.stdout.buffer).write(content)
+        out.write(content)
+
+
+def print_bytes(content: bytes) -> None:
+    """With PYTHONUNBUFFERED set, one write may stop short without an error."""
+    sys.stdout.flush()
+    rest = memoryview(content)
+    while rest:
+        rest = rest[sys.stdout.buffer.write(rest) :]
 
 
 def to_csv(frame: pl.DataFrame, header: bool = True) -> bytes:

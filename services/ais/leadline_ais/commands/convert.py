@@ -1,7 +1,5 @@
 """`leadline ais convert`."""
 
-import sys
-
 from leadline_ais.commands.group import app
 from leadline_ais.commands.inputs import Inputs, reads_positions
 
@@ -14,7 +12,7 @@ def convert(inputs: Inputs) -> None:
 
     import polars as pl
 
-    from leadline_ais.csv_output import to_csv
+    from leadline_ais.csv_output import print_bytes, to_csv
     from leadline_ais.readers.columns import POSITIONS
 
     # One batch becomes text while the next is read. This thread writes, so Ctrl-C can end a blocked write.
@@ -23,5 +21,5 @@ def convert(inputs: Inputs) -> None:
         for positions in inputs.positions():
             previous, text = text, formatter.submit(to_csv, positions, header=text is None)
             if previous:
-                sys.stdout.buffer.write(previous.result())
-        sys.stdout.buffer.write(text.result() if text else to_csv(pl.DataFrame(schema=POSITIONS)))
+                print_bytes(previous.result())
+        print_bytes(text.result() if text else to_csv(pl.DataFrame(schema=POSITIONS)))
