@@ -154,13 +154,24 @@ def test_a_closure_event_is_the_part_of_the_fishing_inside_the_zone_and_its_seas
         ({"gears": "all", "start": "09-01", "end": "05-31"}, KnownGears({"boat": "trawl"})),
         ({"gears": "all", "south": 10.01}, KnownGears({"boat": "trawl"})),
         ({"gears": "all"}, KnownGears({})),
-        ({"gears": "all"}, KnownGears({"boat": "trawl"}, confidence=0.79)),
+        ({"gears": "all"}, KnownGears({"boat": "trawl"}, confidence=0.89)),
     ],
     ids=["another gear", "out of season", "outside", "unknown gear", "doubtful gear"],
 )
 def test_no_boat_is_accused(closure, model, tmp_path):
     survey = surveyed(voyage(*ONE_TOW), model=model, zones_file=zones_file(tmp_path, zone(**closure)))
     assert [event.kind for event in survey.events()] == ["fishing"]
+
+
+def test_doubtful_fishing_is_no_closure_event(tmp_path):
+    """In and out of the towing speed, as when gear is being repaired."""
+    fitful = [*[(1 / 6, TOW_KN), (1 / 6, 2.8)] * 6]
+    track = voyage((24, TOW_KN, 270), (8, STEAM_KN), *fitful, STEAM)
+    survey = surveyed(
+        track, zones_file=zones_file(tmp_path, zone(west=-40.2, gears="all", start="06-02", end="06-30"))
+    )
+    assert len(spans_h(survey, "fishing")) == 2
+    assert spans_h(survey, "closure") == []
 
 
 def test_steaming_through_or_lying_in_a_closure_is_no_event(tmp_path):

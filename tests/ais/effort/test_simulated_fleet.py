@@ -33,8 +33,8 @@ def test_boats_moor_by_the_coast_and_fish_at_sea():
     tracks = fleet.tracks
     first = tracks.offsets[:-1][np.array(fleet.kinds) != "net_buoy"]
     assert coast.is_near(tracks.lat[first], tracks.lon[first], 3000).all()
-    nearby = coast.polygons[shapely.intersects(coast.polygons, shapely.box(121, 27, 126, 32))]
-    land = shapely.union_all(shapely.clip_by_rect(nearby, 121, 27, 126, 32))
+    nearby = coast.polygons[shapely.intersects(coast.polygons, shapely.box(120, 34, 126, 39))]
+    land = shapely.union_all(shapely.clip_by_rect(nearby, 120, 34, 126, 39))
     assert not shapely.contains_xy(land, tracks.lon[fleet.fishing], tracks.lat[fleet.fishing]).any()
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from leadline_ais.models import load_model
 
 from leadline.units import DAY_S, HOUR_S
 from leadline_ais.core.cursor import Cursor
@@ -18,6 +17,7 @@ from leadline_ais.core.simulated_fleet import DEFAULT_END_S, simulate_fleet
 from leadline_ais.core.thinning import thin
 from leadline_ais.effort.reviewer import EXAMPLES, build_reviewer
 from leadline_ais.effort.settings import EffortSettings
+from leadline_ais.models import load_model
 from tests.benchmarks.harness import LEADLINE, row, time_process
 
 SEED = 77

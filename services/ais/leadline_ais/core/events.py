@@ -63,7 +63,8 @@ class EventRules:
     event_merge_h: float
     event_min_minutes: float
     gap_h: int
-    closure_min_confidence: float
+    closure_gear_probability: float
+    closure_fishing_probability: float
     review_period_h: int
 
 

@@ -123,7 +123,7 @@ class Reviewer:
         probability = windows.fishing_probability(starts, ends, habits, self.weights) * at_sea
         is_fishing = probability >= fishing.LIKELY
         is_sure = np.array([each.is_sure for each in judgements]) & ~windows.id_conflict
-        beyond_doubt = is_sure[fixes.owners] & (probability >= self.rules.closure_min_confidence)
+        beyond_doubt = is_sure[fixes.owners] & (probability >= self.rules.closure_fishing_probability)
 
         builder = EventBuilder(fixes, at_sea, gears, cursors, self.rules)
         builder.add_gaps(self.harbours)
@@ -161,7 +161,7 @@ class Reviewer:
         asked = np.flatnonzero(is_asked)
         answers = model.classify(windows.tracks.select(asked), evidence=False) if len(asked) else []
         for track, answer in zip(asked.tolist(), answers, strict=True):
-            is_sure = answer.gear != UNKNOWN and answer.confidence >= self.rules.closure_min_confidence
+            is_sure = answer.gear != UNKNOWN and answer.confidence >= self.rules.closure_gear_probability
             may_fish = answer.unknown_reason not in _NEVER_FISHES
             judgements[track] = Judgement(int(end_s[track]), answer.gear, may_fish, bool(is_sure))
 

@@ -1,4 +1,4 @@
-"""A seeded, simulated fleet off Zhejiang, for demonstrations and load. It is no evidence of accuracy."""
+"""A seeded, simulated fleet off Shandong, for demonstrations and load. It is no evidence of accuracy."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -14,8 +14,9 @@ from leadline_ais.core.tracks import Tracks, Vessel
 
 DEFAULT_END_S = 1_634_688_000  # 2021-10-20 00:00 UTC
 
-# Berths on outer islands, as latitude and longitude, with open sea to the east.
-_HARBOURS = ((30.715, 122.835), (30.195, 122.715), (29.895, 122.435), (29.165, 122.065), (28.455, 121.925))
+# Berths with open sea to the east. They lie far from the training fleet's home waters, so that the
+# classifier goes by how these boats move.
+_HARBOURS = ((37.375, 122.690), (37.260, 122.595), (36.860, 122.450), (36.120, 120.730), (36.920, 122.550))
 _SOLAR_OFFSET_H = 8.2
 _FISHING_SHIP, _PASSENGER_SHIP = 30, 60
 _SILENT_H = 15
@@ -131,9 +132,10 @@ def _trawl(voyage: _Voyage) -> None:
     towing_kn = between(3.2, 4.2)
     for _ in range(round(between(14, 22))):
         course_deg = voyage.bearing_to(*ground) + between(-35, 35)
-        for _ in range(3):
-            course_deg += between(-10, 10)
-            voyage.sail(between(0.9, 1.5), towing_kn + between(-0.2, 0.2), course_deg, fishing=True)
+        tide_kn = between(-0.4, 0.4)
+        for _ in range(8):
+            course_deg += between(-8, 8)
+            voyage.sail(between(0.3, 0.6), towing_kn + tide_kn + between(-0.3, 0.3), course_deg, fishing=True)
         voyage.sail(between(0.25, 0.5), between(1.0, 2.0), course_deg + between(-60, 60))
     voyage.steam_to(0, 0)
 
@@ -158,30 +160,28 @@ def _purse_seine(voyage: _Voyage) -> None:
 
 
 def _gillnet(voyage: _Voyage) -> None:
-    """Shoots strings of nets in line, lies by them, and hauls them slowly back."""
+    """Shoots its nets in a line at dusk, anchors for the night, and hauls by day in fits and starts."""
     between = voyage.between
-    voyage.lie_still(voyage.hours_until(between(2, 5)))
-    ground = voyage.choose_ground(10, 30)
-    line_deg = between(10, 50)
-    for _ in range(round(between(2, 4))):
-        voyage.steam_to(ground[0] + between(-3, 3), ground[1] + between(-3, 3))
-        length_nm = between(4, 7)
-        voyage.sail(length_nm / 5.5, 5.5, line_deg, fishing=True)
-        voyage.lie_still(between(5, 8))
-        for _ in range(6):
-            hauling_kn = between(0.7, 1.4)
-            voyage.sail(length_nm / 6 / hauling_kn, hauling_kn, line_deg + between(170, 190), fishing=True)
-        voyage.lie_still(voyage.hours_until(5) % 12)
+    voyage.lie_still(voyage.hours_until(between(11, 13)))
+    ground = voyage.choose_ground(15, 35)
+    line_deg = between(-15, 15)
+    for _ in range(round(between(3, 5))):
+        voyage.steam_to(ground[0] + between(-2, 2), ground[1] + between(-2, 2))
+        for _ in range(12):
+            voyage.sail(0.15, between(4.0, 8.0), line_deg + between(-5, 5), fishing=True)
+        voyage.lie_still(voyage.hours_until(between(4.5, 5.5)))
+        while voyage.hours_until(15.5) < 12:
+            voyage.sail(between(0.1, 0.2), between(0.4, 2.0), line_deg + between(150, 210), fishing=True)
     voyage.steam_to(0, 0)
 
 
 def _ferry(voyage: _Voyage) -> None:
-    """Three round trips a day between two islands."""
+    """Six round trips a day across a bay."""
     voyage.harbour, voyage.cruising_kn = _HARBOURS[1], 16.0
     north_nm = (_HARBOURS[0][0] - _HARBOURS[1][0]) * 60
     east_nm = (_HARBOURS[0][1] - _HARBOURS[1][1]) * 60 * math.cos(math.radians(_HARBOURS[1][0]))
     voyage.lie_still(voyage.hours_until(6))
-    for berth in [(east_nm, north_nm), (0.0, 0.0)] * 3:
+    for berth in [(east_nm, north_nm), (0.0, 0.0)] * 6:
         voyage.steam_to(*berth)
         voyage.lie_still(0.6)
 
@@ -192,7 +192,7 @@ def _moored(voyage: _Voyage) -> None:
 
 def _net_buoy(voyage: _Voyage) -> None:
     """Carried round by one tide."""
-    voyage.harbour = (29.6, 123.1)
+    voyage.harbour = (36.3, 122.3)
     for hour in range(12):
         voyage.sail(12.42 / 12, voyage.between(0.4, 0.9), 30 * hour)
 

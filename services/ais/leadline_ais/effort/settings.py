@@ -31,7 +31,9 @@ class EffortSettings(Section):
     """Shorter fishing and closure events are dropped. Their time still counts as effort."""
     gap_h: int = Field(12, ge=2)
     """The shortest silence at sea that is a gap event."""
-    closure_min_confidence: float = Field(0.8, ge=0.5, le=1)
-    """A closure event needs at least this probability, both of the gear and of fishing at each position."""
+    closure_gear_probability: float = Field(0.9, ge=0.5, le=1)
+    """A closure event needs the gear to have at least this probability."""
+    closure_fishing_probability: float = Field(0.8, ge=0.5, le=1)
+    """Only positions with at least this probability of fishing join a closure event."""
     review_period_h: int = Field(6, ge=1, le=24)
     """How often a vessel's labels and events are settled. Longer is cheaper and later."""
