@@ -84,7 +84,7 @@ def net_in_motion(film: Film) -> Figure:
     netting = [node for i, strand in enumerate(strands) if i % step < 2 for node in (*strand.nodes, -1)]
     lines = [netting, list(film.layout.floatline.nodes), list(film.layout.leadline.nodes)]
     frames = [{"name": f"{frame.time_s:g}", "data": _shapes(frame, lines)} for frame in film.frames]
-    opening = int(np.argmax([np.mean(frame.depth_m) for frame in film.frames]))
+    opening = int(np.argmax([np.take(frame.depth_m, lines[2]).mean() for frame in film.frames]))
     styles: list[Figure] = [
         {"name": "Netting", "mode": "lines", "line": {"color": "#7fa6bf", "width": 1}, "hoverinfo": "skip"},
         {"name": "Floatline", "mode": "lines", "line": {"color": PALETTE[4], "width": 6}},
@@ -145,8 +145,8 @@ def _scene(frames: Sequence[NetFrame]) -> Figure:
         "yaxis": {"title": {"text": "North, m"}, "range": [low_m[1], high_m[1]]},
         "zaxis": {"title": {"text": "Depth, m"}, "range": [high_m[2], low_m[2]]},
         "aspectmode": "manual",
-        "aspectratio": dict(zip("xyz", size / size.max() * 1.6, strict=True)),
-        "camera": {"eye": {"x": 1.55, "y": -0.95, "z": 0.7}, "center": {"z": -0.2}},
+        "aspectratio": dict(zip("xyz", size / size.max() * 1.5, strict=True)),
+        "camera": {"eye": {"x": 1.6, "y": -1.0, "z": 0.65}, "center": {"z": -0.2}},
     }
 
 
@@ -173,7 +173,12 @@ def _over_time(
     figure = _figure(title, "Seconds after let-go", unit, lines, downward)
     pursing = np.flatnonzero(np.array(result.purse_tension_n))
     if len(pursing):
-        label = {"text": "pursing", "textposition": "top left", "font": {"color": "#4a5b68", "size": 12}}
+        label = {
+            "text": "pursing",
+            "textposition": "top left",
+            "padding": 10,
+            "font": {"color": "#4a5b68", "size": 12},
+        }
         end_s = result.rings_up_s or result.time_s[-1]
         band = {"x0": pursing[0], "x1": end_s, "yref": "paper", "y0": 0, "y1": 1, "label": label}
         style = {"type": "rect", "layer": "below", "fillcolor": "rgba(0,114,178,0.06)", "line": {"width": 0}}

@@ -12,10 +12,10 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from leadline.errors import InvalidInput, NotFound
+from leadline.gear_options import MAX_GEAR_FILE_CHARS
 from leadline_gear.core.design import MAX_PANELS, Floatline, Gear, Leadline, Panel, PurseWire, Wing
 
 FORMAT_VERSION = 1
-MAX_CHARACTERS = 100_000
 DEFAULT_PRESET = "paper"
 
 _GEAR = TypeAdapter(Gear)
@@ -43,8 +43,8 @@ def preset(name: str) -> Gear:
 
 
 def parse_gear(text: str) -> Gear:
-    if len(text) > MAX_CHARACTERS:
-        raise InvalidInput(f"the gear file has over {MAX_CHARACTERS:,} characters")
+    if len(text) > MAX_GEAR_FILE_CHARS:
+        raise InvalidInput(f"the gear file has over {MAX_GEAR_FILE_CHARS:,} characters")
     try:
         values = tomllib.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:

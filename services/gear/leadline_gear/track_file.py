@@ -42,7 +42,7 @@ def read_track(path: Path) -> tuple[list[ShootingFix], CurrentProfile]:
 
 def _csv_rows(text: str) -> Iterator[dict[str, str]]:
     """The rows under the line that names `time_s`."""
-    lines = text.splitlines()
+    lines = text.splitlines() or [""]
     start = next((index for index, line in enumerate(lines) if _HEADER.search(line)), 0)
     separator = max(",;\t|", key=lines[start].count)
     header, *rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)

@@ -83,7 +83,7 @@ def simulate(
         winch_limit_kgf=winch_limit_kgf,
         duration_s=duration_s,
         target_depths_m=depth_m,
-        integrator=f"NET_INTEGRATOR_{integrator.name}",
+        integrator=gear_pb2.NetIntegrator.Value(f"NET_INTEGRATOR_{integrator.name}"),
         step_s=step_s,
         columns=columns,
     )

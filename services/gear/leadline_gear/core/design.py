@@ -1,6 +1,6 @@
 """A purse seine in a net maker's terms and units. These classes are the schema of a gear file."""
 
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, ConfigDict, Field, Strict
 from pydantic.dataclasses import dataclass
@@ -32,6 +32,12 @@ def _within(low: float, high: float) -> AfterValidator:
         return value
 
     return AfterValidator(check)
+
+
+def _material(name: str) -> str:
+    if name.lower() not in MATERIALS:
+        raise ValueError(f"is {name!r:.60}; it must be one of {', '.join(MATERIALS)}")
+    return name.lower()
 
 
 def _printable(text: str) -> str:
@@ -75,7 +81,7 @@ class Panel:
     mesh_mm: Annotated[Number, _within(5, 1000)]
     twine_mm: Annotated[Number, _within(0.2, 12)]
     hanging_ratio: Annotated[Number, _within(0.4, 0.92)]
-    material: Literal["nylon", "polyester", "polyethylene", "polypropylene", "hmpe"] = "nylon"
+    material: Annotated[str, AfterValidator(_material)] = "nylon"
     from_m: Along = 0.0
     to_m: Along | None = None
     top_m: Depth = 0.0

@@ -6,6 +6,9 @@ by its numpy body, and its decorator gives the instructions that kernels use ins
 whatever the processor has; left to itself it will not vectorise a loop that scatters into a shared table.
 """
 
+# numba's and llvmlite's interfaces for extensions have no types.
+# mypy: disable-error-code="no-untyped-call, import-untyped"
+
 import operator
 from collections.abc import Callable, Sequence
 from functools import reduce

@@ -1,12 +1,11 @@
 """Groups a net's millions of meshes into a coarse diamond mesh with the same twine, weight and drag.
 
-Knots stand on a grid of half columns and rows, on the squares of one colour. Rows count up from the
-leadline, each as high as the hanging ratio makes it, because the sinking leadline pulls the lowest netting
-out first. What is left over at the top, and in the wings, is tied straight to the nearest float.
+Knots stand on a grid of half columns and rows, on the squares of one colour. Rows count up from the full
+depth, each as high as the hanging ratio makes it, because the sinking leadline pulls the lowest netting out
+first. Where the floatline or a wing cuts the grid, the last knot is tied straight to the nearest edge node.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -83,7 +82,7 @@ def build_mesh(gear: Gear, columns: int) -> Mesh:
         links=links,
         floatline=grid.floatline,
         leadline=grid.leadline,
-        strands=grid.strands(),
+        strands=grid.strands,
         floatline_links=np.arange(columns),
         leadline_links=np.arange(columns) + columns,
         wire_weight_n=gear.purse_wire.weight_kgf_per_m * KGF_N * edges[1].links.rest_m.sum(),
@@ -95,43 +94,43 @@ class _Grid:
 
     def __init__(self, plan: NetPlan, length_m: float, columns: int) -> None:
         self.columns, self.strip_m = columns, length_m / columns / 2
-        depth_m, is_inside = self._lay_rows(plan, np.linspace(0, length_m, 2 * columns + 1))
-        float_row = len(depth_m) - 1
+        depth_m, is_kept = self._lay_rows(plan, np.linspace(0, length_m, 2 * columns + 1))
+        rows, halves = depth_m.shape
 
-        # Each strip between two half columns holds one zigzag of bars, from the leadline to a float.
-        row, strip = np.indices((float_row, 2 * columns))
-        lower_half, upper_half = strip + (strip + row) % 2, strip + (strip + row + 1) % 2
-        goes_on = np.logical_and.accumulate(is_inside[row + 1, upper_half])
-        is_bar = np.vstack([np.ones(2 * columns, bool), goes_on[:-1]])
-        upper_row = np.where(goes_on, row + 1, float_row)
-        upper_half = np.where(goes_on, upper_half, strip + strip % 2)
-        places = np.stack([row, upper_row]) * depth_m.shape[1] + np.stack([lower_half, upper_half])
-        knots, bar_ends = np.unique(places[:, is_bar], return_inverse=True)
+        # Each strip between two half columns holds one strand, which zigzags from the leadline to a float.
+        strip, row = np.indices((2 * columns, rows))
+        half = strip + (strip + np.where(row == rows - 1, 0, row)) % 2
+        is_knot = is_kept[row, half]
+        knots, nodes = np.unique((row * halves + half)[is_knot], return_inverse=True)
+        strip = strip[is_knot]
+        is_bar = np.diff(strip) == 0
 
-        self.row, self.half = np.divmod(knots, depth_m.shape[1])
+        self.row, self.half = np.divmod(knots, halves)
         self.along_m, self.depth_m = self.half * self.strip_m, depth_m.ravel()[knots]
-        self.bar_ends, self.bar_strip = bar_ends.reshape(2, -1), strip[is_bar]
-        self.floatline, self.leadline = (np.flatnonzero(self.row == edge) for edge in (float_row, 0))
-        self.ends = [np.flatnonzero(self.half == half) for half in (0, 2 * columns)]
+        self.strands = np.split(nodes, np.flatnonzero(~is_bar) + 1)
+        self.bar_ends, self.bar_strip = np.stack([nodes[:-1], nodes[1:]])[:, is_bar], strip[1:][is_bar]
+        self.floatline, self.leadline = (np.flatnonzero(self.row == edge) for edge in (rows - 1, 0))
+        self.ends = [np.flatnonzero(self.half == end) for end in (0, halves - 1)]
 
     def _lay_rows(self, plan: NetPlan, along_m: Array) -> tuple[Array, Array]:
-        """The hung depth of each row at each half column, and whether that lies below the floatline."""
-        full_m = plan.depth_m(along_m)
+        """The hung depth of each row at each half column, and whether it is in the net. The edges are."""
+        leadline_m, is_edge = plan.depth_m(along_m), np.ones(len(along_m), bool)
         from_m, to_m = (np.clip(along_m + side * self.strip_m, 0, along_m[-1]) for side in (-0.5, 0.5))
-        depth_m, is_inside = [full_m], [np.ones(len(along_m), bool)]
-        while is_inside[-1].any():
-            bottom = np.maximum(depth_m[-1] / full_m, 1e-3)
-            top = np.maximum(bottom - self.strip_m / full_m, 0)
-            ratio = plan.twine(from_m, to_m, top, bottom).hanging_ratio
+        rows, depth_m = [(leadline_m, is_edge)], np.full(len(along_m), leadline_m.max())
+        while len(rows) * (self.columns + 1) <= MAX_NODES:
+            bottom = np.clip(depth_m / leadline_m, 1e-3, 1)
+            ratio = plan.twine(
+                from_m, to_m, np.maximum(bottom - self.strip_m / leadline_m, 0), bottom
+            ).hanging_ratio
             height_m = self.strip_m * np.sqrt(1 - ratio**2) / ratio
-            depth_m.append(depth_m[-1] - height_m)
-            is_inside.append(is_inside[-1] & (depth_m[-1] > _THINNEST_ROW * height_m))
-            if (len(depth_m) - 1) * (self.columns + 1) > MAX_NODES:
-                raise InvalidInput(
-                    f"columns is {self.columns}, which gives this net over {MAX_NODES:,} nodes; use fewer"
-                )
-        depth_m[-1] = np.zeros(len(along_m))
-        return np.array(depth_m), np.array(is_inside)
+            depth_m, margin_m = depth_m - height_m, _THINNEST_ROW * height_m
+            if (depth_m <= margin_m).all():
+                depths_m, is_kept = zip(*rows, (0 * leadline_m, is_edge), strict=True)
+                return np.array(depths_m), np.array(is_kept)
+            rows.append((depth_m, (margin_m < depth_m) & (depth_m < leadline_m - margin_m)))
+        raise InvalidInput(
+            f"columns is {self.columns}, which gives this net over {MAX_NODES:,} nodes; use fewer"
+        )
 
     def slots(self) -> Array:
         """Cut the net into one section a lane, so that a block holds the same knot of every section.
@@ -145,11 +144,6 @@ class _Grid:
         _, block = np.unique(self.row * 2 * per_section + order, return_inverse=True)
         return np.asarray(block * WIDTH + section % WIDTH)
 
-    def strands(self) -> list[Array]:
-        lower, upper = self.bar_ends[:, np.argsort(self.bar_strip, kind="stable")]
-        stops = np.bincount(self.bar_strip).cumsum()
-        return [np.append(lower[a:b], upper[b - 1]) for a, b in pairwise([0, *stops])]
-
     def distance_m(self, ends: Array) -> Array:
         return np.asarray(
             np.hypot(np.diff(self.along_m[ends], axis=0), np.diff(self.depth_m[ends], axis=0))[0]
@@ -161,29 +155,32 @@ def _bars(plan: NetPlan, grid: _Grid) -> _Parts:
     ends, strip = grid.bar_ends, grid.bar_strip
     from_m = strip * grid.strip_m
     rest_m = grid.distance_m(ends)
-    bottom, top = _strip_shares(plan, grid)
+    bottom, top = _strip_shares(grid)
     twine = plan.twine(from_m, from_m + grid.strip_m, top, bottom)
     patch_m2 = grid.strip_m * (bottom - top) * plan.depth_m(from_m + grid.strip_m / 2)
     drag_kg_m = SEAWATER_KG_M3 / 2 * twine.area_m2 * patch_m2
     volume_m3 = twine.volume_m3 * patch_m2
+    # A tie to an edge can be steeper than the twine it stands for, and would slip down too easily.
+    slant = np.abs(np.diff(grid.along_m[ends], axis=0)[0]) / rest_m
+    missing_drag = (
+        CROSS_DRAG * np.maximum(twine.hanging_ratio**3 - slant**3, 0) / np.maximum(1 - slant**2, 0.1) ** 1.5
+    )
     links = Links(
         ends=np.where(grid.half[ends[0]] <= grid.half[ends[1]], ends, ends[::-1]),
         rest_m=rest_m,
         stiffness_n_m=twine.rigidity_n_m * patch_m2 / rest_m**2,
         cross_drag_kg_m=CROSS_DRAG * drag_kg_m,
-        along_drag_kg_m=ALONG_DRAG * drag_kg_m,
+        along_drag_kg_m=(ALONG_DRAG + missing_drag) * drag_kg_m,
         cross_mass_kg=np.zeros(len(strip)),
         turn=2 + 2 * grid.row[ends[0]] + strip % 2,
     )
     return _Parts(links, twine.mass_kg * patch_m2, volume_m3, _KNOT_ADDED_MASS * SEAWATER_KG_M3 * volume_m3)
 
 
-def _strip_shares(plan: NetPlan, grid: _Grid) -> tuple[Array, Array]:
+def _strip_shares(grid: _Grid) -> tuple[Array, Array]:
     """Where each bar's patch of netting ends and starts, as shares of the depth that tile its strip."""
     ends, strip = grid.bar_ends, grid.bar_strip
-    # Heights above the leadline, which unlike depths do not zigzag in a wing.
-    height_m = plan.depth_m(grid.along_m) - grid.depth_m
-    rise_m = np.maximum(np.diff(height_m[ends], axis=0)[0], 0.1 * grid.strip_m)
+    rise_m = np.maximum(grid.depth_m[ends[0]] - grid.depth_m[ends[1]], 0.1 * grid.strip_m)
     rises_m = np.zeros((grid.row.max(), 2 * grid.columns))
     rises_m[grid.row[ends[0]], strip] = rise_m
     strip_m = rises_m.sum(axis=0)[strip]

@@ -39,7 +39,7 @@ class Track:
     def paid_out_s(self, along_m: Array, floatline_m: float) -> Array:
         """When each part of a net goes over the stern."""
         sailed_m = self.sailed_m
-        return np.interp(along_m * min(1, sailed_m[-1] / floatline_m), sailed_m, self.time_s)
+        return np.asarray(np.interp(along_m * min(1, sailed_m[-1] / floatline_m), sailed_m, self.time_s))
 
     def closed(self) -> "Track":
         """With a last straight leg back to the skiff, at the mean speed."""
