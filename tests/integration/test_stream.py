@@ -222,6 +222,9 @@ def test_ingest_acknowledges_what_kafka_has(stream, model):
     assert sum(len(batch.time_s) for batch in batches) == len(positions)
     eventually_equal(lambda: stream.answers("ingest-"), file_answers(tracks, model))
 
+    assert next(stream.clients[0].ingest_positions([ais_pb2.IngestPositionsRequest(records=[b""] * 100_000)]))
+    with pytest.raises(InvalidInput, match="records is 100001"):
+        next(stream.clients[0].ingest_positions([ais_pb2.IngestPositionsRequest(records=[b""] * 100_001)]))
     with pytest.raises(InvalidInput, match=r"batch\.vessel_index holds 3"):
         list(
             stream.clients[0].ingest_positions(

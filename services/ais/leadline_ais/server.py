@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from leadline_ais.stream.worker import Worker
 
 MAX_TRACKS = 10_000
+MAX_RECORDS = 100_000
 MAX_MODEL_BYTES = 128 * MEGABYTE
 _MAX_MODEL_FILES, _MAX_FILE_NAME_CHARS = 100, 255
 _PAGE_SIZE, _MAX_PAGE_SIZE = 100, 5000
@@ -106,6 +107,7 @@ class AisService(Service, ais_pb2_grpc.AisServiceServicer):
         decoder = worker.new_decoder()
         for number, request in enumerate(request_iterator):
             self._refuse_if_draining()
+            require_range("the number of records", len(request.records), 0, MAX_RECORDS)
             reading = read_request(decoder, request, number)
             worker.writer().write(reading)
             yield ais_pb2.IngestPositionsResponse(

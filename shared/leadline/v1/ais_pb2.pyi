@@ -585,8 +585,8 @@ class IngestPositionsRequest(_message.Message):
 
     @_builtins.property
     def records(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
-        """Records in any format that `ais.raw` takes: NMEA lines, JSON, or CSV with its header. A
-        multipart message may continue in the next request. Without a time, the server's is used.
+        """Up to 100,000 records in any format that `ais.raw` takes: NMEA lines, JSON, or CSV with its header.
+        A multipart message may continue in the next request. Without a time, the server's is used.
         """
 
     def __init__(

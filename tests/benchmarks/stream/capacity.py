@@ -65,10 +65,26 @@ def copies(positions, ids):
     return replace(copied, vessel_ids=ids, vessel_index=np.arange(len(ids)))
 
 
+def copy_vessel(source, shard, name):
+    """All of its original but the last hours of its window."""
+    original, number = int(name) % ORIGINALS, shard.numbers[name]
+    shard.windows[number] = window = source.windows[original][: -LOGGED_SLOTS * FIX.itemsize]
+    shard.cursors[number] = source.cursors[original].replace(
+        source.vessels[original].id.encode(), name.encode()
+    )
+    shard.progress[number] = source.progress[original]
+    row = shard.progress[number]
+    row["phase"], row["fix_count"], row["last_s"] = (
+        id_hash(name),
+        len(window) // FIX.itemsize,
+        windows.end_s(window),
+    )
+
+
 def write_state(deployment, producer, originals, partition, ids):
     """The log as hours of running leave it: whole vessels, and changes between them. Returns its bytes."""
     changelog, topic, sizes = Changelog(), deployment.kafka.state_topic, {}
-    shard, source = changelog.shard, originals.shard
+    shard = changelog.shard
 
     def commit():
         outbox = Outbox()
@@ -78,20 +94,12 @@ def write_state(deployment, producer, originals, partition, ids):
         sizes[outbox.first_offsets[topic, partition]] = sum(len(record.value) for record in outbox.records)
         changelog.written(outbox.first_offsets[topic, partition], outbox.end_offsets[topic, partition])
 
-    shard.take_in(replace(NO_POSITIONS, statics=[Vessel(name, f"VESSEL {name}", 30) for name in ids]), 0)
-    for name, number in shard.numbers.items():
-        original = int(name) % ORIGINALS
-        shard.windows[number] = window = source.windows[original][: -LOGGED_SLOTS * FIX.itemsize]
-        shard.cursors[number] = source.cursors[original].replace(
-            source.vessels[original].id.encode(), name.encode()
-        )
-        shard.progress[number] = source.progress[original]
-        shard.progress[["phase", "fix_count", "last_s"]][number] = (
-            id_hash(name),
-            len(window) // FIX.itemsize,
-            windows.end_s(window),
-        )
-    commit()
+    for start in range(0, len(ids), 500):
+        vessels = [Vessel(name, f"VESSEL {name}", 30) for name in ids[start : start + 500]]
+        shard.take_in(replace(NO_POSITIONS, statics=vessels), HOUR_S)
+        for vessel in vessels:
+            copy_vessel(originals.shard, shard, vessel.id)
+        commit()
     recent = Positions.from_tracks(originals.last_slots)
     for slot in range(LOGGED_SLOTS):
         shard.take_in(copies(recent.take(slice(slot, None, LOGGED_SLOTS)), ids), HOUR_S)

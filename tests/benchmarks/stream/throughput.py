@@ -130,7 +130,7 @@ def time_bare_loop(deployment, count):
         deployment.kafka.raw_topic,
         bootstrap_servers=deployment.kafka.bootstrap,
         auto_offset_reset="earliest",
-        max_poll_records=10_000,
+        metrics_enabled=False,
     )
     while not (first := consumer.poll(100, max_records=1)):
         pass

@@ -57,7 +57,7 @@ def open_consumer(settings: KafkaSettings, **options: Any) -> Iterator[KafkaCons
         "allow_auto_create_topics": False,
         "metrics_enabled": False,
         "request_timeout_ms": REQUEST_TIMEOUT_MS,
-        "max_poll_records": 50_000,
+        "max_poll_records": 20_000,
         # The broker gathers a batch for us, which costs far less than many small fetches.
         "fetch_min_bytes": MEGABYTE // 4,
         "fetch_max_wait_ms": 200,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import OffsetSpec
 
+from leadline.errors import Unavailable
 from leadline_ais.settings import KafkaSettings
 from leadline_ais.stream import metrics
 from leadline_ais.stream.clients import open_admin
@@ -70,22 +71,17 @@ class Monitor:
     def run(self) -> None:
         try:
             with open_admin(self._settings) as admin:
-                topics = admin.describe_topics([self._settings.raw_topic, self._settings.positions_topic])
-                partitions = [
-                    TopicPartition(topic["name"], partition["partition_index"])
-                    for topic in topics
-                    for partition in topic["partitions"]
-                ]
                 while not self._stopping.is_set():
-                    self._sample(admin, partitions)
+                    self._sample(admin)
                     self._stopping.wait(_PERIOD_S)
         finally:
             self._answered_s = -float("inf")
             metrics.LAG_RECORDS.clear()
             metrics.LAG_SECONDS.clear()
 
-    def _sample(self, admin: KafkaAdminClient, partitions: list[TopicPartition]) -> None:
+    def _sample(self, admin: KafkaAdminClient) -> None:
         settings, now_s = self._settings, time.monotonic()
+        partitions = _partitions(admin, [settings.raw_topic, settings.positions_topic])
         latest = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST))
         groups = admin.list_group_offsets([settings.group_of(stage) for stage in metrics.STAGES])
         committed = {partition: at.offset for group in groups.values() for partition, at in group.items()}
@@ -102,6 +98,13 @@ class Monitor:
         if self._ends and positions != self._ends:
             self._fed_s = now_s
         self._ends, self._answered_s = positions, time.monotonic()
+
+
+def _partitions(admin: KafkaAdminClient, topics: list[str]) -> list[TopicPartition]:
+    described = {topic["name"]: topic["partitions"] for topic in admin.describe_topics(topics)}
+    if missing := [name for name in topics if not described.get(name)]:
+        raise Unavailable(f"the topic {missing[0]} is gone; a restart of the service creates it again")
+    return [TopicPartition(name, each["partition_index"]) for name in topics for each in described[name]]
 
 
 def _unread(ends: Offsets, committed: Offsets) -> int:

@@ -1,5 +1,6 @@
 """One worker of the stream: its four threads, each started again after a failure, and its health."""
 
+import gc
 import logging
 import threading
 import time
@@ -34,6 +35,7 @@ from leadline_ais.stream.writer import Writer
 
 log = logging.getLogger(__name__)
 
+_GC_THRESHOLD = 20_000
 _RETRY_S = 1.0
 _STOP_S = 10.0
 _TAKE_UP_S = 50.0
@@ -73,6 +75,10 @@ class Worker:
             metrics.FLEET_VESSELS.labels(gear)
         self._reviewer.warm_up(model)
         Shard().take_in(Positions.from_tracks(simulate_fleet(1, days=1).tracks), lateness_s=0)
+        # Each turn holds thousands of records at once, which would have the collector go through
+        # the libraries' objects again and again. That took a third of the time.
+        gc.freeze()
+        gc.set_threshold(_GC_THRESHOLD)
         self._spawn("connect", self._connect)
 
     def is_healthy(self) -> bool:

@@ -40,7 +40,7 @@ class Schedule:
         now_s, phase = vessel_time_s(progress), progress["phase"]
         is_new_period = self.period_of(now_s, phase) != self.period_of(progress["answered_s"], phase)
         has_matured = ~progress["is_mature"] & self.is_mature(progress)
-        due: Mask = progress["is_stale"] & (progress["fix_count"] > 0) & (is_new_period | has_matured)
+        due: Mask = (progress["fix_count"] > 0) & (is_new_period | has_matured)
         return due
 
     def outdated_answers(self, shard: Shard, model_hash: int, is_quiet: bool) -> Mask:

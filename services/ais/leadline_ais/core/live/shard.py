@@ -97,7 +97,10 @@ class Shard:
         rows, offsets = winning_rows(fixes, offsets)
         fixes = fixes.take(rows)
         is_kept = fixes["time_s"] >= np.repeat(self.progress["keep_from_s"][numbers], np.diff(offsets))
-        self._set_windows(numbers, windows.parted(*windows.chosen(fixes, offsets, is_kept)))
+        contents = windows.parted(*windows.chosen(fixes, offsets, is_kept))
+        for number, content in zip(numbers.tolist(), contents, strict=True):
+            self.windows[number] = content
+        self._measure(numbers)
 
     def forget(self, number: int) -> None:
         self.clear(number)
@@ -163,19 +166,17 @@ class Shard:
         # Only the end of a window can compete with new fixes, and the rest is not touched.
         earliest_s = np.minimum.reduceat(fixes["time_s"], offsets_of(counts)[:-1]).astype(np.int64)
         slots = np.maximum(progress["last_s"][heard] // SLOT_S - earliest_s // SLOT_S + 1, 0)
-        cuts = (
-            np.maximum(progress["fix_count"][heard] - slots * MAX_FIXES_PER_SLOT, 0) * FIX.itemsize
-        ).tolist()
-        old = [self.windows[number] for number in heard.tolist()]
+        cuts = np.maximum(progress["fix_count"][heard] - slots * MAX_FIXES_PER_SLOT, 0) * FIX.itemsize
         changed, tails, joiners = windows.merge(
-            [window[cut:] for window, cut in zip(old, cuts, strict=True)], fixes, counts
+            [self.windows[number][cut:] for number, cut in zip(heard.tolist(), cuts.tolist(), strict=True)],
+            fixes,
+            counts,
         )
 
         grown = heard[changed]
-        self._set_windows(
-            grown,
-            [old[index][: cuts[index]] + tail for index, tail in zip(changed.tolist(), tails, strict=True)],
-        )
+        for number, cut, tail in zip(grown.tolist(), cuts[changed].tolist(), tails, strict=True):
+            self.windows[number] = self.windows[number][:cut] + tail
+        self._measure(grown)
         progress["is_stale"][grown], progress["heard_uptime_s"][grown] = True, self.uptime_s
         progress["has_ended"][grown] = progress["is_flushed"][grown] = False
         new_fixes = self.changes.new_fixes
@@ -183,9 +184,8 @@ class Shard:
             new_fixes[number] = new_fixes.get(number, b"") + joiner
         return windows.joined(joiners)[0]
 
-    def _set_windows(self, numbers: Numbers, contents: list[bytes]) -> None:
-        for number, content in zip(numbers.tolist(), contents, strict=True):
-            self.windows[number] = content
+    def _measure(self, numbers: Numbers) -> None:
+        contents = [self.windows[number] for number in numbers.tolist()]
         self.progress["fix_count"][numbers] = [len(content) // FIX.itemsize for content in contents]
         self.progress["first_s"][numbers] = list(map(windows.start_s, contents))
         self.progress["last_s"][numbers] = list(map(windows.end_s, contents))
