@@ -1,9 +1,7 @@
 """Runs a service as a gRPC server: until SIGTERM, or inside a command for as long as it needs one."""
 
 import logging
-import signal
 import tempfile
-import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -13,14 +11,16 @@ import grpc
 from google.protobuf.descriptor import ServiceDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
-from prometheus_client import Gauge, start_http_server
+from prometheus_client import Gauge
 
 from leadline.errors import FailedPrecondition
 from leadline.interceptor import CALLS, CallInterceptor
 from leadline.logs import log_as_json
+from leadline.metrics import serve_metrics
 from leadline.registry import service_module
 from leadline.security import refuse_open_exposure, server_credentials
 from leadline.settings import RpcSettings
+from leadline.signals import stop_on_signal
 from leadline.units import MEGABYTE
 
 log = logging.getLogger(__name__)
@@ -59,9 +59,7 @@ def serve(name: str, **overrides: Any) -> None:
     refuse_open_exposure(rpc)
     settings = service_module(name, "settings").Settings.load(**overrides)
     log_as_json(name, rpc.log_level)
-    stopping = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stopping.set())
+    stopping = stop_on_signal()
 
     with closing(service_module(name, "server").create_service(settings)) as service:
         server = _build_server(service, rpc)
@@ -138,11 +136,7 @@ def _listen(server: grpc.Server, rpc: RpcSettings, port: int, metrics_port: int)
     except RuntimeError:
         causes = "the port is taken" + (", or the TLS certificate or key is wrong" if credentials else "")
         raise FailedPrecondition(f"cannot listen on {address}: {causes}") from None
-    try:
-        metrics, _ = start_http_server(metrics_port, rpc.host)
-    except OSError as error:
-        raise FailedPrecondition(f"cannot serve metrics on port {metrics_port}: {error.strerror}") from None
-    return {"port": port, "metrics_port": metrics.server_port}
+    return {"port": port, "metrics_port": serve_metrics(rpc.host, metrics_port)}
 
 
 class _Health:

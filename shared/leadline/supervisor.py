@@ -1,13 +1,12 @@
 """`leadline serve`: the three services as child processes, which end together."""
 
-import signal
-import threading
 from contextlib import ExitStack
 
 from leadline.processes import service_process
 from leadline.registry import service_module, service_packages
 from leadline.security import refuse_open_exposure
 from leadline.settings import RpcSettings
+from leadline.signals import stop_on_signal
 
 
 def serve_all() -> None:
@@ -16,9 +15,7 @@ def serve_all() -> None:
     environment = {}
     if "gear_address" not in settings["trajectory"].model_fields_set:
         environment["LEADLINE_TRAJECTORY_GEAR_ADDRESS"] = f"localhost:{settings['gear'].port}"
-    stopping = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stopping.set())
+    stopping = stop_on_signal()
 
     with ExitStack() as stack:
         # Gear starts first and so stops last: a draining plan may still ask it.

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,6 +23,13 @@ _LOG_PERIOD_S = 5.0
 
 def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def aligned(rows: Sequence[Sequence[str]], justify: Callable[[str, int], str] = str.ljust) -> str:
+    """In columns. Control characters in users' text are shown as escapes, which no terminal acts on."""
+    shown = [[cell if cell.isprintable() else repr(cell)[1:-1] for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
+    return "\n".join("  ".join(map(justify, row, widths)).rstrip() for row in shown)
 
 
 def to_json(message: "Message") -> str:
