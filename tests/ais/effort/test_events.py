@@ -41,6 +41,13 @@ def test_speed_is_derived_where_none_is_reported():
     assert total_hours(survey) == pytest.approx(4, abs=0.35)
 
 
+def test_the_same_speed_is_a_beam_trawlers_tow_and_a_small_boats_steaming():
+    beam_trawler = voyage((3, 11), *[(2, 6.5), (1 / 3, 2)] * 5, (3, 11))
+    small_boat = voyage((5, 6.5), (8, 2.8), (5, 6.5))
+    assert total_hours(surveyed(beam_trawler)) == pytest.approx(10, abs=0.2)
+    assert total_hours(surveyed(small_boat)) == pytest.approx(8, abs=0.2)
+
+
 def test_a_tow_of_a_week_is_one_event_with_its_hours_in_each_day():
     survey = surveyed(voyage(STEAM, (168, TOW_KN), STEAM))
     by_day = survey.hours()["day", "fishing_hours"].group_by("day").sum().sort("day")["fishing_hours"]

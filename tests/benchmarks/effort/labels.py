@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 import polars as pl
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
 
 from leadline.files import write_atomically
 from leadline_ais.core import fishing
@@ -20,9 +20,11 @@ from leadline_ais.core.thinning import thin
 from leadline_ais.core.tracks import Tracks, Vessel
 from leadline_ais.effort.reviewer import WEIGHTS_FILE, build_reviewer
 from leadline_ais.effort.settings import EffortSettings
+from leadline_ais.models import load_model
 from tests.reference import REFERENCE_DATA
 
 TRAWL_BAND_KN = (2.5, 5.5)
+RIDGE = 1e-4
 
 
 class KnownGears:
@@ -95,7 +97,10 @@ def labelled_boats(folder=REFERENCE_DATA):
 
 
 def fit(boats):
-    """Each vessel weighs the same, and so do its fishing and its other positions."""
+    """Each vessel weighs the same, and so do its fishing and its other positions.
+
+    Every feature is a sign of fishing, so none may get a negative weight.
+    """
 
     def regression(chosen):
         features, truths, shares = [], [], []
@@ -108,9 +113,13 @@ def fit(boats):
             )
             truths.append(truth[judged])
             shares.append(np.where(truth, 1 / truth.sum(), 1 / (~truth).sum())[judged])
-        model = LogisticRegression(C=5000, fit_intercept=False, tol=1e-9, max_iter=1000)
-        model.fit(*map(np.concatenate, (features, truths, shares)))
-        return model.coef_[0].round(2).tolist()
+        x, truth, share = map(np.concatenate, (features, truths, shares))
+
+        def loss(weights):
+            return share @ np.logaddexp(0, np.where(truth, -1, 1) * (x @ weights)) + RIDGE * weights @ weights
+
+        bounds = [(None, None)] + [(0, None)] * (x.shape[1] - 1)
+        return minimize(loss, np.zeros(x.shape[1]), bounds=bounds, tol=1e-14).x.round(2).tolist()
 
     return fishing.FishingWeights(
         towed=regression([boat for boat in boats if boat.tows]),
@@ -141,6 +150,7 @@ def leave_one_out(boats):
                 "speed rule, vessel left in": boat.score_band(speed_band_kn(boat.gear, boats)),
                 "Leadline": boat.score(weights),
                 "gear unknown": boat.score(weights, KnownGears({})),
+                "bundled gear": boat.score(weights, load_model()),
                 "thinned": boat.score_thinned(weights),
             }
         )

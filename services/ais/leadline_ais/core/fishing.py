@@ -14,12 +14,14 @@ from leadline_ais.core.tracks import Tracks
 TOWED_GEAR = "trawl"
 LIKELY = 0.5
 """A fix is labelled as fishing from this probability on."""
-FEATURES = ("constant", "at_working_speed", "below_steaming", "at_working_speed_around")
+FEATURES = ("constant", "below_steaming", "at_working_speed_around")
 
 # The speeds at which a gear can be worked at all. These are assumptions: none is fitted.
 WIDEST_BAND_KN = (0.5, 7.0)
 _BANDS_KN = {"trawl": (1.5, 7.0), "gillnet": (0.5, 2.0), "purse_seine": (1.0, 5.5)}
 _OTHER_BAND_KN = (0.5, 5.5)
+_USUAL_HIGHEST_KN = 5.5
+_USUAL_SHARE = 0.4
 
 _LEAST_SPREAD_KN = 0.3
 _SPREADS_AT_WORK = 2.5
@@ -121,18 +123,22 @@ def _speeds_kn(
 @kernel()
 def _fit_habit(sorted_kn: NDArray[np.float64], habits: Habits, track: int) -> None:
     habit = habits[track]
-    below, count = 0, 0
+    below, usual, count = 0, 0, 0
     for speed_kn in sorted_kn:
         below += speed_kn < habit["lowest_kn"]
+        usual += habit["lowest_kn"] <= speed_kn < min(habit["highest_kn"], _USUAL_HIGHEST_KN)
         count += habit["lowest_kn"] <= speed_kn < habit["highest_kn"]
-    if count:
-        quartile_range_kn = sorted_kn[below + 3 * count // 4] - sorted_kn[below + count // 4]
-        habit["working_kn"] = sorted_kn[below + count // 2]
-        habit["spread_kn"] = max(quartile_range_kn / 1.349, _LEAST_SPREAD_KN)
-        fast_kn = sorted_kn[19 * len(sorted_kn) // 20]
-        habit["steaming_kn"] = max(fast_kn, habit["working_kn"] + _LEAST_STEAMING_LEAD_KN)
-    else:
+    if count == 0:
         habit["highest_kn"] = 0.0
+        return
+    # Beam trawlers tow at a speed at which small boats steam. Only a boat that seldom goes slower tows at it.
+    if usual >= _USUAL_SHARE * count:
+        count = usual
+    quartile_range_kn = sorted_kn[below + 3 * count // 4] - sorted_kn[below + count // 4]
+    habit["working_kn"] = sorted_kn[below + count // 2]
+    habit["spread_kn"] = max(quartile_range_kn / 1.349, _LEAST_SPREAD_KN)
+    fast_kn = sorted_kn[19 * len(sorted_kn) // 20]
+    habit["steaming_kn"] = max(fast_kn, habit["working_kn"] + _LEAST_STEAMING_LEAD_KN)
 
 
 @kernel()
@@ -147,12 +153,12 @@ def _features(
             off = (speed_kn[row] - habit["working_kn"]) / (_SPREADS_AT_WORK * habit["spread_kn"])
             halfway_kn = (habit["working_kn"] + habit["steaming_kn"]) / 2
             at_work[row] = 1 / (1 + off**4)
-            features[row, 2] = 1 / (1 + np.exp((speed_kn[row] - halfway_kn) / _STEAMING_BLUR_KN))
+            features[row, 1] = 1 / (1 + np.exp((speed_kn[row] - halfway_kn) / _STEAMING_BLUR_KN))
     for track in range(len(offsets) - 1):
         first, end = offsets[track], offsets[track + 1]
         for row in range(first, end):
-            features[row, 0], features[row, 1] = 1.0, at_work[row]
-            features[row, 3] = _mean_around(time_s[first:end], at_work[first:end], row - first)
+            features[row, 0] = 1.0
+            features[row, 2] = _mean_around(time_s[first:end], at_work[first:end], row - first)
     return features
 
 

@@ -20,10 +20,10 @@ from leadline_ais.fleet_map.view import View
 Trace = dict[str, Any]
 
 _SEA, _LAND, _SHORE = "#eef5fa", "#e9e4d6", "#a39d8a"
-_HEAT = [[0, "#fde8a0"], [0.35, "#f9a242"], [0.7, "#d6362f"], [1, "#57106e"]]
+_HEAT = ("#fdf0b5", "#f9a242", "#d6362f", "#57106e")
 # Each is a multiple of the finest, so that no fine cell is cut in two.
 _CELLS_DEG = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0)
-_MOST_CELLS_ACROSS = 160
+_FEW_CELLS_ACROSS, _MOST_CELLS_ACROSS = 80, 250
 _MOST_MARKS = 2000
 _MARKS = {
     EventKind.GAP: ("Gap begins", "circle-open", "#16232e"),
@@ -80,10 +80,12 @@ def zone_outlines(zones: Zones, view: View) -> list[Trace]:
 
 
 def heat_map(fine_cells: pl.DataFrame, view: View) -> tuple[list[Trace], float]:
-    """The finest grid that stays light, and the side of its cells. Empty rows and columns are left out."""
+    """The finest grid that stays light and legible, less its empty rows and columns, and its cells' side."""
     for cell_deg in _CELLS_DEG:
         cells = sum_effort(fine_cells, ["cell"], cell_deg)
-        if max(cells["lat"].n_unique(), cells["lon"].n_unique()) <= _MOST_CELLS_ACROSS:
+        across = max(cells["lat"].n_unique(), cells["lon"].n_unique())
+        is_speckled = across > _FEW_CELLS_ACROSS and np.median(cells["fishing_s"].to_numpy()) < HOUR_S
+        if across <= _MOST_CELLS_ACROSS and not is_speckled:
             break
     if cells.is_empty():
         return [], cell_deg
@@ -93,15 +95,17 @@ def heat_map(fine_cells: pl.DataFrame, view: View) -> tuple[list[Trace], float]:
     hours = cells["fishing_s"].to_numpy() / HOUR_S
     grid = np.full((len(y_edges) - 1, len(x_edges) - 1), np.nan)
     grid[np.searchsorted(y_edges, row), np.searchsorted(x_edges, column)] = hours
+    # A few crowded cells would otherwise leave all the rest pale.
+    most_hours = np.quantile(hours, 0.99)
+    middle = np.clip(np.quantile(hours, 0.6) / most_hours, 0.02, 0.4)
     trace = {
         "type": "heatmap",
         "x": x_edges * cell_deg,
         "y": y_edges * cell_deg,
         "z": packed(grid),
         "zmin": 0,
-        # A few crowded cells would otherwise leave all the rest pale.
-        "zmax": np.quantile(hours, 0.98),
-        "colorscale": _HEAT,
+        "zmax": most_hours,
+        "colorscale": list(zip((0, middle, np.sqrt(middle), 1), _HEAT, strict=True)),
         "colorbar": {
             "thickness": 10,
             "len": 0.4,
@@ -133,7 +137,7 @@ def event_marks(events: Sequence[Event], view: View) -> list[Trace]:
                     "y": [event.start_lat for event in shown],
                     "text": [_describe(event) for event in shown],
                     "hoverinfo": "text",
-                    "marker": {"symbol": symbol, "color": colour, "size": 8 if len(shown) < 200 else 5},
+                    "marker": {"symbol": symbol, "color": colour, "size": 8 if len(shown) < 30 else 4},
                 }
             )
     return traces

@@ -103,7 +103,8 @@ class Maps {
     const total = vessels.reduce((sum, { index }) => sum + offsets[index + 1] - offsets[index], 0);
     const stride = Math.ceil(total / POINTS_DRAWN) || 1;
     const width = vessels.length > 300 ? 0.5 : 1.1;
-    return colours.flatMap(([gear, color], rank) => {
+    // Unknown is last in the legend, and is drawn beneath the others.
+    return [...colours.entries()].reverse().flatMap(([rank, [gear, color]]) => {
       const alike = vessels.filter((vessel) => vessel.gear === gear);
       const shared = { name: asText(gear), legendgroup: gear, legendrank: rank };
       const lines = { line: { color, width }, opacity: 0.75, showlegend: false, meta: "tracks" };
