@@ -73,7 +73,7 @@ def overlap_warning(details: Mapping[str, Any], file_names: Sequence[str]) -> st
 
 
 def aligned(rows: Table) -> str:
-    """In columns. Control characters in users' text are shown as escapes, so a terminal never acts on them."""
+    """In columns. Control characters in users' text are shown as escapes, which no terminal acts on."""
     shown = [[cell if cell.isprintable() else repr(cell)[1:-1] for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in shown)
