@@ -45,7 +45,7 @@ class GuidedSet:
         advice = self._guide.advise(request.time_s, self._fixes.vessel, self._fixes.school)
         fresh = advice.vessel_fix is advice.school_fix is FixState.FRESH
         GUIDANCE_STEPS.labels("fresh" if fresh else "stale").inc()
-        REPLANS.inc(advice.route is not None)
+        REPLANS.inc(advice.replanned)
         return self._describe(request.time_s, advice)
 
     def _describe(self, time_s: float, advice: Advice) -> pb.GuideSetResponse:
@@ -65,7 +65,7 @@ class GuidedSet:
             margin_s=advice.margin_s,
             robust_margin_s=advice.robust_margin_s,
             verdict=advice.verdict and verdict_value(advice.verdict),
-            replanned=route is not None,
+            replanned=advice.replanned,
             route=route and set_points(self._fixes.chart, route, route.heading_rad),
             closure_m=advice.closure_m,
         )

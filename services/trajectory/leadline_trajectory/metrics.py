@@ -8,7 +8,7 @@ from leadline_trajectory.core.recipes import Method
 from leadline_trajectory.core.verdict import Verdict
 
 PLANS = Counter("leadline_trajectory_plans", "Sets planned.", ["method", "verdict"])
-REPLANS = Counter("leadline_trajectory_replans", "New routes given to guided sets.")
+REPLANS = Counter("leadline_trajectory_replans", "Times that a guided set was planned again.")
 GUIDANCE_STEPS = Counter("leadline_trajectory_guidance_steps", "Guidance answers, by their fixes.", ["fixes"])
 PROFILE_REQUESTS = Counter("leadline_trajectory_profile_requests", "Sinking profiles needed.", ["cache"])
 TRAININGS = Gauge("leadline_trajectory_trainings", "Trainings on record.", ["state"])

@@ -71,6 +71,10 @@ def read_policy(folder: Path, policy_id: str = "") -> StoredPolicy:
         raise InvalidInput(f"the {KIND} {folder} is damaged: {error}") from None
 
 
+def read_bundled(method: Method) -> StoredPolicy:
+    return read_policy(_BUNDLED / method, f"bundled-{method}")
+
+
 class PolicyStore:
     """The bundled policies and those of one folder. For each method, the folder's newest one serves."""
 
@@ -80,7 +84,7 @@ class PolicyStore:
         manifests = [*folder.glob(MANIFEST), *folder.glob(f"*/{MANIFEST}")]
         own = sorted((read_policy(path.parent) for path in manifests), key=lambda stored: stored.trained)
         self._oldest_first = [
-            *(read_policy(_BUNDLED / method, f"bundled-{method}") for method in Method),
+            *map(read_bundled, Method),
             *own,
         ]
 

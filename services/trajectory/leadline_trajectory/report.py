@@ -3,6 +3,7 @@
 from leadline.report import PALETTE, Section, chart, figures, paragraph
 from leadline.v1 import trajectory_pb2 as pb
 from leadline_trajectory.formats import text
+from leadline_trajectory.requests import surface_current
 from leadline_trajectory.set_chart import DANGER, FISH, INK, SetChart, Trace
 
 
@@ -23,14 +24,14 @@ def plan_section(plan: pb.PlanSetResponse, rival: pb.PlanSetResponse | None = No
         f"the robust margin allows for ±{school.course_uncertainty_deg:g}° and "
         f"±{school.speed_uncertainty_percent:g}% in its course and speed."
     )
-    if plan.inputs.current.layers:
+    if surface_current(plan.inputs.current):
         caption += " The chart drifts with the current: its latitudes and longitudes are those of 0 s."
     return Section(
         f"A set around a school that makes {school.speed_kn:.1f} kn on {school.course_deg:03.0f}°",
         text.headline(plan),
         [
             figures(headline),
-            chart(SetChart(plan).figure(rival), height_px=640, wide=True, name="set"),
+            chart(SetChart(plan, rival).figure(), height_px=640, wide=True, name="set"),
             chart(_margins(plan, rival), height_px=300, name="margins"),
             chart(_depths(plan), height_px=300, name="depths"),
             paragraph(caption),
@@ -56,7 +57,7 @@ def _margins(plan: pb.PlanSetResponse, rival: pb.PlanSetResponse | None) -> Trac
         "y1": 1,
         "yref": "paper",
     }
-    label = {"text": "Towline", "textposition": "top center", "font": {"size": 11}}
+    label = {"text": "Towline", "textposition": "middle center", "font": {"size": 11}}
     layout = {
         "title": {"text": "Margin around the loop"},
         "xaxis": {"title": {"text": "From let-go (m)"}},
@@ -69,7 +70,7 @@ def _margins(plan: pb.PlanSetResponse, rival: pb.PlanSetResponse | None) -> Trac
         "shapes": [
             towline | {"fillcolor": "#eef2f5", "line": {"width": 0}, "layer": "below", "label": label}
         ],
-        "legend": {"x": 0.02, "y": 0.04},
+        "legend": {"x": 0.85, "xanchor": "right", "y": 0.95},
     }
     return {"data": curves, "layout": layout}
 

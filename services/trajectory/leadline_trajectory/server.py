@@ -3,10 +3,12 @@
 import threading
 from collections.abc import Iterator
 from dataclasses import asdict
+from operator import attrgetter
 
 import grpc
 
 from leadline.errors import Unavailable
+from leadline.paging import page_of
 from leadline.serving import Service
 from leadline.v1 import trajectory_pb2 as pb
 from leadline.v1.trajectory_pb2_grpc import TrajectoryServiceServicer, add_TrajectoryServiceServicer_to_server
@@ -14,7 +16,6 @@ from leadline_trajectory.core.recipes import Method
 from leadline_trajectory.core.warm_up import warm_up
 from leadline_trajectory.gear_link import GearLink
 from leadline_trajectory.guiding import GuidedSet
-from leadline_trajectory.paging import page_of
 from leadline_trajectory.planning import plan_set
 from leadline_trajectory.policies import PolicyStore
 from leadline_trajectory.settings import Settings
@@ -23,7 +24,6 @@ from leadline_trajectory.trainings import Trainings
 
 class TrajectoryService(TrajectoryServiceServicer, Service):
     descriptor = pb.DESCRIPTOR.services_by_name["TrajectoryService"]
-    admin_methods = frozenset({"TrainPolicy", "CancelTraining"})
 
     def __init__(self, settings: Settings) -> None:
         policy_dir = settings.policy_dir.expanduser()
@@ -77,7 +77,9 @@ class TrajectoryService(TrajectoryServiceServicer, Service):
     def ListTrainings(
         self, request: pb.ListTrainingsRequest, context: grpc.ServicerContext
     ) -> pb.ListTrainingsResponse:
-        trainings, token = page_of(self._trainings.newest_first(), request.page_size, request.page_token)
+        trainings, token = page_of(
+            self._trainings.newest_first(), request.page_size, request.page_token, attrgetter("id")
+        )
         for training in trainings:
             training.ClearField("curve")
         return pb.ListTrainingsResponse(trainings=trainings, next_page_token=token)
@@ -108,7 +110,7 @@ class TrajectoryService(TrajectoryServiceServicer, Service):
             for stored in self._policies.newest_first()
         ]
         policies.sort(key=lambda policy: not policy.serving)
-        page, token = page_of(policies, request.page_size, request.page_token)
+        page, token = page_of(policies, request.page_size, request.page_token, attrgetter("id"))
         return pb.ListPoliciesResponse(policies=page, next_page_token=token)
 
 

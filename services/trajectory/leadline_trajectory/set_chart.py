@@ -28,18 +28,24 @@ _HULL = np.array([1, 0.45 + 0.27j, -0.9 + 0.27j, -0.9 - 0.27j, 0.45 - 0.27j, 1])
 
 
 class SetChart:
-    def __init__(self, plan: pb.PlanSetResponse) -> None:
+    def __init__(self, plan: pb.PlanSetResponse, rival: pb.PlanSetResponse | None) -> None:
+        """`rival` is the paper's plan for the same school."""
         self._plan, self._chart = plan, requests.chart_of(plan.inputs)
         self._school = requests.school_of(plan.inputs)
         self._loop = _in_water(self._chart, plan.track)
         self._way = _in_water(self._chart, [*plan.approach[:-1], *plan.track])
         self._bolt = self._school.velocity * plan.bolt.time_s
         self._weakest = complex(_in_water(self._chart, [plan.weakest_point]).position[0])
+        self._ellipse = _in_water(self._chart, rival.track if rival else plan.track[:1]).position
+        near = self._way.position[self._way.along_m > -_APPROACH_IN_VIEW_M]
+        self._shown = np.concatenate([near, self._ellipse, self._school.radius_m * _RING, [self._bolt]])
+        # What the chart's height spans, given that it is about twice as wide.
+        self._size_m = float(max(np.ptp(self._shown.imag), np.ptp(self._shown.real) / 2))
 
-    def figure(self, rival: pb.PlanSetResponse | None) -> Trace:
-        """It opens at closure. `rival` is the paper's plan for the same school."""
+    def figure(self) -> Trace:
+        """It opens at closure."""
         closure_s = float(self._loop.time_s[-1])
-        still = [*self._school_traces(), *self._route_traces(rival)]
+        still = [*self._school_traces(), *self._route_traces()]
         times_s = np.linspace(0, closure_s, _FRAMES)
         moving = list(range(len(still), len(still) + len(self._moving_traces(0))))
         frames = [
@@ -47,7 +53,7 @@ class SetChart:
             for time_s in times_s
         ]
         layout = {
-            **self._axes(rival),
+            **self._axes(),
             **_player([str(frame["name"]) for frame in frames]),
             "annotations": self._labels(),
         }
@@ -60,31 +66,30 @@ class SetChart:
         fan = np.concatenate([arc * (1 + spread), arc[::-1] * (1 - spread), arc[:1] * (1 + spread)])
         dotted = {"color": FISH, "width": 2, "dash": "dot"}
         return [
-            _line(
-                fan, "Where it may be by then", {"width": 0}, fill="toself", fillcolor="rgba(230,159,0,0.2)"
-            ),
+            _line(fan, "Where it may be", {"width": 0}, fill="toself", fillcolor="rgba(230,159,0,0.2)"),
             _line(np.array([0, school.velocity * bolt_s]), "", dotted),
             _line(school.radius_m * _RING, "", dotted),
             _line(
                 np.array([self._bolt, self._weakest]),
-                "Its best way out",
+                "Its best escape",
                 {"color": DANGER, "width": 1.5, "dash": "dash"},
             ),
         ]
 
-    def _route_traces(self, rival: pb.PlanSetResponse | None) -> list[Trace]:
-        traces = [_line(self._way.position, "Track", {"color": "#7f96a6", "width": 1.2})]
-        if rival is not None:
-            ellipse = _in_water(self._chart, rival.track).position
+    def _route_traces(self) -> list[Trace]:
+        traces = [_line(self._way.position, "", {"color": "#7f96a6", "width": 1.2})]
+        if len(self._ellipse) > 1:
             traces.append(
-                _line(ellipse, "The paper's ellipse", {"color": "#8c99a3", "width": 1.5, "dash": "dash"})
+                _line(
+                    self._ellipse, "The paper's ellipse", {"color": "#8c99a3", "width": 1.5, "dash": "dash"}
+                )
             )
         marks = self._loop.at(np.array([mark.along_m for mark in self._plan.net_depths[1::2]])).position
         outward = marks - self._loop.position.mean()
         names = [mark.name for mark in self._plan.net_depths[1::2]]
         font = {"size": 11, "color": "#4a5b68"}
         labels = _line(
-            marks + 0.036 * self._size_m * outward / np.abs(outward), "", {}, text=names, textfont=font
+            marks + 0.05 * self._size_m * outward / np.abs(outward), "", {}, text=names, textfont=font
         )
         return [*traces, labels | {"mode": "text"}]
 
@@ -97,12 +102,10 @@ class SetChart:
         hover = {"hoverinfo": "text", "text": [f"{margin_s:.0f} s to spare" for margin_s in margins_s]}
         vessel = np.interp(time_s, self._way.time_s, self._way.position)
         heading_rad = np.interp(time_s, self._way.time_s, np.unwrap(self._way.heading_rad))
-        hull = vessel + 0.03 * self._size_m * _HULL * np.exp(1j * heading_rad)
+        hull = vessel + 0.045 * self._size_m * _HULL * np.exp(1j * heading_rad)
         centre = school.velocity * min(time_s, plan.bolt.time_s)
         return [
-            _line(loop.position[floats], "Net", {}, marker=marker, showlegend=False)
-            | {"mode": "markers"}
-            | hover,
+            _line(loop.position[floats], "Net", {}, marker=marker) | {"mode": "markers"} | hover,
             _line(
                 loop.position[laid & (loop.along_m >= plan.floatline_m - 10)],
                 "Towline",
@@ -140,27 +143,28 @@ class SetChart:
         let_go, radius_m = complex(self._loop.position[0]), self._school.radius_m
         weakest = f"Weakest point: {plan.margin_s:.0f} s" if plan.encircled else "The school is missed"
         labels = [
-            label(let_go, "Let go", INK, (let_go - middle) * (1 + 1j), 60),
-            label(self._weakest, weakest, DANGER, (self._weakest - middle) * (1 - 0.5j), 85),
+            label(let_go, "Let go", INK, (middle - let_go) * (1 + 0.6j), 55),
+            label(self._weakest, weakest, DANGER, (self._weakest - middle) * (1 + 0.3j), 110),
             label(self._bolt - 1j * radius_m, f"Bolts at {plan.bolt.time_s:.0f} s", "#8a5a00", -1j, 28),
         ]
         if abs(self._bolt) > 3 * radius_m:
             labels.append(label(1j * radius_m, "School at 0 s", "#8a5a00", 1j, 28))
         return labels
 
-    def _axes(self, rival: pb.PlanSetResponse | None) -> Trace:
-        near = self._way.position[self._way.along_m > -_APPROACH_IN_VIEW_M]
-        others = _in_water(self._chart, rival.track).position if rival else near
-        shown = np.concatenate([near, others, self._school.radius_m * _RING, [self._bolt]])
-        border_m = 0.09 * self._size_m
+    def _axes(self) -> Trace:
+        shown, border_m = self._shown, 0.09 * self._size_m
         centre = complex(self._loop.position.mean())
         axes = {}
         for name, values_m, hemispheres in (("xaxis", shown.real, "EW"), ("yaxis", shown.imag, "NS")):
-            ticks_m, texts = _graticule(
-                self._chart, centre, 4 * np.ptp(shown.real + shown.imag), self._size_m, hemispheres
-            )
+            ticks_m, texts = _graticule(self._chart, centre, self._size_m, hemispheres)
             view = [values_m.min() - border_m, values_m.max() + border_m]
-            axes[name] = {"range": view, "tickvals": ticks_m, "ticktext": texts, "gridcolor": "#fff"}
+            axes[name] = {
+                "range": view,
+                "tickvals": ticks_m,
+                "ticktext": texts,
+                "gridcolor": "#fff",
+                "tickangle": 0,
+            }
         axes["yaxis"]["scaleanchor"] = "x"
         bar = {
             "title": {"text": "Seconds to spare", "side": "right"},
@@ -176,10 +180,6 @@ class SetChart:
         }
         legend = {"orientation": "h", "y": 1.0, "yanchor": "bottom", "traceorder": "reversed"}
         return {**axes, "coloraxis": colours, "legend": legend, "plot_bgcolor": _SEA}
-
-    @property
-    def _size_m(self) -> float:
-        return float(np.abs(self._loop.position - self._loop.position[0]).max())
 
 
 def _in_water(chart: Chart, points: Sequence[pb.SetPoint]) -> Track:
@@ -202,16 +202,14 @@ def _line(points: Points, name: str, line: Trace, **more: Any) -> Trace:
     }
 
 
-def _graticule(
-    chart: Chart, centre: complex, reach_m: float, size_m: float, hemispheres: str
-) -> tuple[Floats, list[str]]:
+def _graticule(chart: Chart, centre: complex, size_m: float, hemispheres: str) -> tuple[Floats, list[str]]:
     """Where round minutes of longitude (EW) or latitude (NS) cross an axis, and their names."""
-    is_east = hemispheres == "EW"
+    is_east, reach_m = hemispheres == "EW", 4 * size_m
     ends_m = (centre.real if is_east else centre.imag) + np.array([-reach_m, reach_m])
     ends = ends_m + 1j * centre.imag if is_east else centre.real + 1j * ends_m
     ends_min = 60 * np.unwrap(chart.to_lat_lon(ends, np.zeros(2))[is_east], period=360)
     wanted_min = np.ptp(ends_min) / (2 * reach_m) * size_m / 4
-    step_min = next((step for step in (0.05, 0.1, 0.2, 0.5, 1, 2, 5) if step >= wanted_min), 10)
+    step_min = next((step for step in (0.05, 0.1, 0.2, 0.25, 0.5, 1, 2, 5) if step >= wanted_min), 10)
     minutes = np.arange(math.ceil(ends_min[0] / step_min), ends_min[1] / step_min) * step_min
     names = [degrees_and_minutes(wrap_deg(minute / 60), hemispheres, 2) for minute in minutes]
     return np.interp(minutes, ends_min, ends_m), names

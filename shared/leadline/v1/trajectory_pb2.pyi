@@ -883,12 +883,12 @@ class GuideSetResponse(_message.Message):
     verdict: Global___SetVerdict.ValueType
     """By those margins."""
     replanned: _builtins.bool
-    """Whether the plan changed with this request."""
+    """Whether the set was planned again for this request, which makes the answer slower."""
     closure_m: _builtins.float
     """Distance to the let-go point. Set once the phase is CLOSED."""
     @_builtins.property
     def route(self) -> _containers.RepeatedCompositeFieldContainer[Global___SetPoint]:
-        """The way from here to closure, whenever the plan is new."""
+        """The way from here to closure, whenever planning again has changed it."""
 
     def __init__(
         self,

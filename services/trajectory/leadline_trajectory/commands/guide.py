@@ -67,6 +67,8 @@ def guide(
                 )
                 yield request
 
+        if "://" in source:
+            note(f"Guidance starts with the first valid RMC sentence from {source}")
         for advice in client.guide_set(requests()):
             print(to_json(advice) if output is Format.JSON else advice_line(advice), flush=True)
             if advice.phase == pb.GUIDE_PHASE_CLOSED:

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,13 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from leadline.errors import InvalidInput, require_range
-from leadline.units import KNOT_M_S
+from leadline.errors import InvalidInput
 from leadline_trajectory.core.recipes import Method
 
 if TYPE_CHECKING:
     from leadline.client import TrajectoryClient
-    from leadline.v1 import gear_pb2
     from leadline.v1 import trajectory_pb2 as pb
 
 PolicyOption = Annotated[
@@ -25,8 +22,6 @@ PolicyOption = Annotated[
 TargetOption = Annotated[
     int | None, typer.Option(help="The school's TTM or TLL number, if there are several.")
 ]
-
-_LONGEST_GEAR_FILE = 100_000
 
 
 def number(help_text: str) -> Any:
@@ -55,6 +50,7 @@ def _conditions(
         ),
     ] = None,
 ) -> "pb.PlanSetRequest":
+    from leadline.gear_options import current_profile, gear_choice
     from leadline.v1 import trajectory_pb2 as pb
 
     if sum(value is not None for value in (species, body_length_m, escape_speed_m_s)) > 1:
@@ -115,33 +111,3 @@ def trajectory_client(
             gear_address = stack.enter_context(embedded("gear"))
             server = stack.enter_context(embedded("trajectory", gear_address=gear_address, **overrides))
         yield stack.enter_context(TrajectoryClient(server, timeout_s=300))
-
-
-def gear_choice(gear: str) -> "gear_pb2.GearChoice":
-    from leadline.v1.gear_pb2 import GearChoice
-
-    if gear.isidentifier() and not Path(gear).is_file():
-        return GearChoice(preset=gear)
-    with Path(gear).open(encoding="utf-8-sig", errors="replace") as file:
-        return GearChoice(file_text=file.read(_LONGEST_GEAR_FILE + 1))
-
-
-def current_profile(layers: list[str]) -> "gear_pb2.CurrentProfile":
-    from leadline.v1.gear_pb2 import CurrentProfile
-
-    profile = CurrentProfile()
-    for layer in layers:
-        depth, _, flow = layer.rpartition(":")
-        try:
-            depth_m, speed_kn, set_deg = map(float, [depth or "0", *flow.split("@")])
-        except ValueError:
-            raise InvalidInput(
-                f"--current is {layer!r}; write it as 1.2@90, or as 100:0.4@45 for a depth"
-            ) from None
-        speed_m_s = require_range("--current's speed", speed_kn, 0, 5) * KNOT_M_S
-        set_rad = math.radians(require_range("--current's direction", set_deg, 0, 360))
-        profile.layers.add(
-            depth_m=depth_m, east_m_s=speed_m_s * math.sin(set_rad), north_m_s=speed_m_s * math.cos(set_rad)
-        )
-    profile.layers.sort(key=lambda layer: layer.depth_m)
-    return profile

@@ -35,6 +35,7 @@ class Advice:
     robust_margin_s: float | None = None
     verdict: Verdict | None = None
     closure_m: float | None = None
+    replanned: bool = False
     route: Track | None = None
     """The way ahead, when it is new."""
 

@@ -14,8 +14,8 @@ from leadline_trajectory.core.track import Track
 _ARRIVALS_S = np.geomspace(60, 14_400, 240) - 60
 # Turning radii in the vessel's own, and for each turn +1 for port or −1 for starboard.
 _RADII, _FIRST_TURNS, _LAST_TURNS = np.array(list(product((1.3, 2.5), (1, -1), (1, -1)))).T
-_BERTH_M = 15.0
-_RUN_IN_LAGS = 2.0
+_BERTH_M = 3.0
+_DETOURS = (1.5, 3.0)  # how far abeam to pass the school's fan, in its range
 _MOST_POINTS = 600
 
 
@@ -24,8 +24,8 @@ def find_approach(scene: Scene, vessel: Pose, now_s: float, let_go: Pose) -> tup
 
     If every way disturbs the school, the one that keeps farthest off. None if the vessel cannot get there.
     """
-    school = scene.school
-    run_in_s = _RUN_IN_LAGS * scene.vessel.yaw_lag_s
+    school, fan = scene.school, scene.school.fan()
+    run_in_s = scene.vessel.run_in_s
     run_in = run_in_s * (scene.vessel.speed_m_s * direction(let_go.heading_rad) - school.velocity)
     gate = Pose(let_go.position - run_in, let_go.heading_rad)
 
@@ -36,17 +36,18 @@ def find_approach(scene: Scene, vessel: Pose, now_s: float, let_go: Pose) -> tup
             )
 
     def rank(way: Track) -> tuple[float, float, float]:
-        gaps_m = np.abs(way.position - school.position - school.fan()[:, None] * way.time_s)
+        gaps_m = np.abs(way.position - school.position - fan[:, None] * way.time_s)
         lacking_m = np.maximum(school.bolt_range_m + _BERTH_M - gaps_m.min(axis=1), 0)
         return lacking_m[0], lacking_m.max(), way.time_s[-1]
 
     ways = list(to_let_go(vessel, now_s))
-    if ways and rank(ways[0])[1] > 0:
-        bearing_rad = float(np.angle(school.position - vessel.position))
+    bearing_rad = float(np.angle(school.position - vessel.position))
+    for berth in _DETOURS:
+        if not ways or min(map(rank, ways))[1] == 0:
+            break
+        berth_m = berth * school.bolt_range_m + np.abs(fan - school.velocity).max() * ways[0].time_s[-1]
         for side in (1j, -1j):
-            abeam = Pose(
-                school.position + 2.2 * school.bolt_range_m * side * direction(bearing_rad), bearing_rad
-            )
+            abeam = Pose(school.position + berth_m * side * direction(bearing_rad), bearing_rad)
             if passing := min(_legs(scene, vessel, now_s, abeam), key=rank, default=None):
                 onward = to_let_go(Pose(passing.position[-1], bearing_rad), passing.time_s[-1])
                 ways += map(passing.then, onward)

@@ -62,6 +62,13 @@ def learn(fleet: Fleet, recipe: Recipe, seed: int) -> Iterator[Checkpoint]:
     torch.set_num_threads(1)
     # Adam's moments for idle units decay into denormal numbers, which are many times slower.
     torch.set_flush_denormal(True)
+    try:
+        yield from _learn(fleet, recipe, seed)
+    finally:
+        torch.set_flush_denormal(False)
+
+
+def _learn(fleet: Fleet, recipe: Recipe, seed: int) -> Iterator[Checkpoint]:
     torch.manual_seed(seed)
     rng = np.random.default_rng([seed, 1])
     observations, _ = fleet.reset(seed=seed)

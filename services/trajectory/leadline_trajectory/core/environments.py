@@ -1,5 +1,6 @@
 """Both tasks as gymnasium environments. A fleet steps all its ships in one kernel."""
 
+from functools import cache
 from typing import Any
 
 import gymnasium
@@ -90,32 +91,29 @@ class SteeringFleet(Fleet):
     def __init__(self, ships: int) -> None:
         super().__init__(ships, steering.OBSERVATIONS)
         self._ships = np.zeros(ships, _SHIP)
-        self._cases: tuple[Floats, Path] | None = None
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Floats32, dict[str, Any]]:
-        if seed is not None or self._cases is None:
-            vessels, paths = zip(*random_cases(np.random.default_rng(seed), _TRAINING_CASES), strict=True)
-            self._cases = np.array(vessels), np.stack(paths)
-        return super().reset(seed=seed)
+        self._vessels, self._paths = _training_cases()
 
     def _advance(
         self, actions: Actions, observations: Floats32, rewards: Floats, terminated: Flags, truncated: Flags
     ) -> None:
-        if self._cases is None:
-            raise gymnasium.error.ResetNeeded
-        vessels, paths = self._cases
         for index in np.flatnonzero(self._ended):
-            self._launch(index, vessels, paths)
+            self._launch(index)
         errors = self.np_random.standard_normal((self.num_envs, 4)) * steering.SENSOR_NOISE
         _advance_ships(
-            vessels, paths, self._ships, self._ended, actions, errors, observations, rewards, truncated
+            self._vessels,
+            self._paths,
+            self._ships,
+            self._ended,
+            actions,
+            errors,
+            observations,
+            rewards,
+            truncated,
         )
 
-    def _launch(self, index: np.intp, vessels: Floats, paths: Path) -> None:
-        rng = self.np_random
-        case, nearest = rng.integers(len(vessels)), rng.integers(paths.shape[1] * 7 // 8)
+    def _launch(self, index: np.intp) -> None:
+        rng, paths = self.np_random, self._paths
+        case, nearest = rng.integers(len(paths)), rng.integers(paths.shape[1] * 7 // 8)
         point = paths[case, nearest]
         offset_m, heading_rad = rng.standard_normal(2) * (8.0, 0.06) * rng.uniform() ** 2
         position = point["position"] + 1j * offset_m * direction(point["heading_rad"])
@@ -140,6 +138,12 @@ class SingleShip(gymnasium.Env[Floats32, int]):
     def step(self, action: int) -> tuple[Floats32, float, bool, bool, dict[str, Any]]:
         observations, rewards, terminated, truncated, _ = self._fleet.step(np.array([action], np.int64))
         return observations[0], float(rewards[0]), bool(terminated[0]), bool(truncated[0]), {}
+
+
+@cache
+def _training_cases() -> tuple[Floats, Path]:
+    vessels, paths = zip(*random_cases(np.random.default_rng(0), _TRAINING_CASES), strict=True)
+    return np.array(vessels), np.stack(paths)
 
 
 @kernel()

@@ -21,6 +21,7 @@ from leadline_trajectory.core.verdict import Verdict, judge
 
 _REPLAN_PERIOD_S = 5.0
 _SCHOOL_SHIFT_M = 25.0
+_LEAST_GAIN_S = 2.0
 _OFF_APPROACH_M, _OFF_LOOP_M = 50.0, 10.0
 _LET_GO_WINDOW_S = 10.0
 _LEAST_REPLANNED_NET_M = 30.0
@@ -55,6 +56,7 @@ class Guide:
         self._epoch_s = 0.0
         self._route: _Route | None = None
         self._planned_s = -math.inf
+        self._searches = 0
         self._laid: Track | None = None
         self._let_go_m = 0.0
         self._closure_m: float | None = None
@@ -67,13 +69,14 @@ class Guide:
         if sees_school and school.velocity is not None:
             self._scene = self._scene.with_school(school.position, school.velocity)
             self._epoch_s = school.time_s
-        route = self._route
+        route, searches = self._route, self._searches
 
         if advice.vessel_fix is FixState.FRESH and self._closure_m is None:
             if self.let_go:
                 self._guide_loop(advice, sees_school)
             elif sees_school:
                 self._guide_approach(advice)
+        advice.replanned = self._searches > searches
         if self._route is not None and self._route is not route:
             advice.route = self._ahead(self._route).later(self._epoch_s)
 
@@ -130,6 +133,7 @@ class Guide:
         self._planned_s, self._route = self._vessel.time_s, incumbent
         if abs(self._vessel.pose.position - self._scene.school.position) > FARTHEST_VESSEL_M:
             return
+        self._searches += 1
         layout = lay_out(self._scene, self._vessel.pose._replace(curvature_per_m=0.0), self._now_s)
         if layout.approach is not None:
             self._adopt(self._better(self._new_route(layout.shape, layout.approach), incumbent))
@@ -152,7 +156,7 @@ class Guide:
         astray = abs(route.offset_m) > _OFF_LOOP_M and self._may_replan
         if can_replan and not self._keep_plan and (astray or (sees_school and self._is_outdated(route))):
             self._planned_s = self._vessel.time_s
-            if shape := self._optimised(route.shape.rest(max(route.along_m, 0.0), self._vessel.pose)):
+            if shape := self._optimised(route.shape.rest(route.along_m, self._vessel.pose)):
                 route = self._better(self._new_route(shape), None if astray else route)
                 self._adopt(route)
                 self._order(advice, route)
@@ -164,8 +168,8 @@ class Guide:
             )
         elif sees_school:
             self._report_margins(advice, route)
-        if route.along_m > route.shape.length_m - self._scene.vessel.speed_m_s / 2:
-            self._close(laid)
+        self._closure_m = self._closure(route, laid)
+        if self._closure_m is not None:
             advice.port_helm = advice.heading_rad = None
 
     def _lay(self) -> Track:
@@ -182,11 +186,15 @@ class Guide:
             self._laid = self._laid.extended(here)
         return self._laid
 
-    def _close(self, laid: Track) -> None:
-        """Fixes are a second apart, so the closest approach may lie just before this one or just after."""
+    def _closure(self, route: _Route, laid: Track) -> float | None:
+        """The closest approach to the skiff, once the vessel is at the route's end or passes the skiff."""
         pose, step_m = self._vessel.pose, self._scene.vessel.speed_m_s
         course, to_skiff = direction(pose.heading_rad), complex(laid.position[0]) - pose.position
-        self._closure_m = abs(to_skiff - course * min(max(dot(course, to_skiff), -2 * step_m), step_m))
+        ahead_m = dot(course, to_skiff)
+        is_passing = self._shot_m > 20 * step_m and abs(to_skiff) < 3 * step_m and ahead_m < step_m / 2
+        if not is_passing and route.along_m < route.shape.length_m - step_m / 2:
+            return None
+        return abs(to_skiff - course * min(max(ahead_m, -2 * step_m), step_m))
 
     def _order(self, advice: Advice, route: _Route) -> None:
         off = steering.deviation(self._scene.vessel, route.path, self._vessel.pose, route.nearest)
@@ -235,6 +243,7 @@ class Guide:
 
     def _optimised(self, guess: Shape) -> Shape | None:
         laid = self._laid.later(-self._epoch_s) if self._laid and self._shot_m > 0 else None
+        self._searches += 1
         return optimise(self._scene, guess, self._now_s, pinned=True, laid=laid)
 
     def _new_route(self, shape: Shape, approach: Track | None = None) -> _Route:
@@ -244,7 +253,10 @@ class Guide:
         return _Route(shape, path, track, float(track.along_m[0]))
 
     def _better(self, challenger: _Route, incumbent: _Route | None) -> _Route:
-        if incumbent is None or self._assess(challenger).merit_s > self._assess(incumbent).merit_s:
+        if (
+            incumbent is None
+            or self._assess(challenger).merit_s > self._assess(incumbent).merit_s + _LEAST_GAIN_S
+        ):
             return challenger
         return incumbent
 

@@ -38,14 +38,26 @@ class Capture:
 class Assessment:
     loop: Track
     """The track at the fine spacing of the margins."""
-    nominal: Capture
-    robust_margin_s: float
-    robustly_encircled: bool
+    fan: list[Capture]
+
+    @property
+    def nominal(self) -> Capture:
+        return self.fan[0]
+
+    @property
+    def robust_margin_s(self) -> float:
+        return min(capture.margin_s for capture in self.fan)
+
+    @property
+    def robustly_encircled(self) -> bool:
+        return all(capture.encircled for capture in self.fan)
 
     @property
     def merit_s(self) -> float:
-        """For ranking sets: the robust margin, but a nominal margin of 0 comes first."""
-        return self.robust_margin_s + 100 * min(self.nominal.margin_s, 0.0)
+        """For ranking sets: first a nominal margin of 0, then the fewest misses, then the least margin."""
+        margins_s = [capture.margin_s for capture in self.fan if capture.encircled]
+        misses = len(self.fan) - len(margins_s)
+        return 100 * min(self.nominal.margin_s, 0.0) - 400 * misses + min(margins_s, default=0.0)
 
 
 def assess(scene: Scene, track: Track, approach: Track | None = None) -> Assessment:
@@ -71,8 +83,7 @@ def assess(scene: Scene, track: Track, approach: Track | None = None) -> Assessm
         # A school that is outside is as good as at every point of the loop already.
         margins_s = bolt_s + flights_s - safe_s if encircled else np.minimum(bolt_s - safe_s, -1.0)
         captures.append(Capture(bolt_s, centre, school.radius_m, fleeing_m_s, encircled, margins_s))
-    robust_margin_s = min(capture.margin_s for capture in captures)
-    return Assessment(loop, captures[0], robust_margin_s, all(capture.encircled for capture in captures))
+    return Assessment(loop, captures)
 
 
 @kernel()

@@ -26,7 +26,7 @@ RAYS = 13
 OBSERVATIONS = 4 + 3 * RAYS
 
 _LET_GO_RAD = math.radians(180 + 30)
-_RAY_DIRECTIONS = np.exp(1j * (_LET_GO_RAD + np.radians(30) * np.arange(RAYS)))
+RAY_DIRECTIONS = np.exp(1j * (_LET_GO_RAD + np.radians(30) * np.arange(RAYS)))
 _SIGHT_M = 2000.0
 _LONGEST_TOWLINE_M = 500.0
 _CLOSED_M = 5.0
@@ -59,12 +59,12 @@ def centre_ahead_m(semi_major_m: float, school_m_s: float, meeting_s: float, bol
 def start_voyage(eccentricity: float) -> NDArray[np.void]:
     """One ship at let-go, on the ellipse's tangent."""
     voyage = np.zeros(1, VOYAGE)
-    squeeze = (1 - eccentricity**2) / (1 - (eccentricity * _RAY_DIRECTIONS.real) ** 2)
+    squeeze = (1 - eccentricity**2) / (1 - (eccentricity * RAY_DIRECTIONS.real) ** 2)
     voyage["target_m"] = voyage["actual_m"] = radii_m = semi_major_m(eccentricity) * np.sqrt(squeeze)
-    voyage["position"] = let_go = radii_m[0] * _RAY_DIRECTIONS[0]
+    voyage["position"] = let_go = radii_m[0] * RAY_DIRECTIONS[0]
     voyage["heading_rad"] = np.angle(complex(-let_go.imag, let_go.real * (1 - eccentricity**2)))
     voyage["ray"] = 1
-    _look_ahead(voyage[0])
+    look_ahead(voyage[0])
     return voyage
 
 
@@ -85,13 +85,13 @@ def observe(voyage: Any, observation: Floats32) -> None:
 def advance(voyage: Any, turn_rad: float) -> tuple[float, bool]:
     """Turn, sail for one second, and return the reward and whether the set is over."""
     voyage.heading_rad += turn_rad
-    _look_ahead(voyage)
+    look_ahead(voyage)
     crosses = voyage.sight_m <= STEP_M
     step_m = voyage.sight_m if crosses and voyage.ray == RAYS - 1 else STEP_M
     voyage.position += step_m * direction(voyage.heading_rad)
     voyage.sailed_m += step_m
     towline_m = _towline_m(voyage)
-    if towline_m > _LONGEST_TOWLINE_M or cross(_RAY_DIRECTIONS[voyage.ray - 1], voyage.position) < 0:
+    if towline_m > _LONGEST_TOWLINE_M or cross(RAY_DIRECTIONS[voyage.ray - 1], voyage.position) < 0:
         return -25.0 * (RAYS - voyage.ray), True  # Eq. 15
 
     outside_m = voyage.actual_m[voyage.ray] - voyage.target_m[voyage.ray]
@@ -108,7 +108,7 @@ def advance(voyage: Any, turn_rad: float) -> tuple[float, bool]:
         reward = (25.0 if outside_m >= 0 else 0.0) - 12.5 * miss  # Eq. 11
     voyage.ray += 1
     if voyage.ray < RAYS:
-        _look_ahead(voyage)
+        look_ahead(voyage)
     elif towline_m > 0 and abs(outside_m) <= _CLOSED_M:
         reward += 25 + 50 * (1 - towline_m / _LONGEST_TOWLINE_M)  # Eq. 14
     return reward, voyage.ray == RAYS
@@ -133,9 +133,9 @@ def _sail(network: QNetwork, voyage: Any) -> Points:
 
 
 @kernel()
-def _look_ahead(voyage: Any) -> None:
+def look_ahead(voyage: Any) -> None:
     """Cast S_L along the heading to the next ray, and note d_i, the radius at which it hits."""
-    ray, heading = _RAY_DIRECTIONS[voyage.ray], direction(voyage.heading_rad)
+    ray, heading = RAY_DIRECTIONS[voyage.ray], direction(voyage.heading_rad)
     closing = cross(ray, heading)
     if closing > 1e-9:
         sight_m = cross(voyage.position, ray) / closing

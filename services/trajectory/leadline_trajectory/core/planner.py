@@ -21,6 +21,7 @@ FARTHEST_VESSEL_M = 20_000.0
 OUT_OF_REACH = "The vessel cannot get ahead of the school to let go."
 
 _COST_OF_DELAY = 0.03  # seconds of margin that a second of approach must earn
+_LONG_APPROACH_S = 60.0
 _DRIFTING_M_S = 0.05
 
 
@@ -76,7 +77,13 @@ def plan_paper(scene: Scene, network: QNetwork, vessel: Pose | None, eccentricit
     approach, reached = (vessel and find_approach(scene, vessel, 0.0, let_go)) or (None, let_go)
     let_go_s = 0.0 if approach is None else approach.time_s[-1]
     track = Track.at_speed(loop + reached.position - let_go.position, speed_m_s, let_go_s)
-    return _scored(scene, track, approach, vessel)
+    plan = _scored(scene, track, approach, vessel)
+    radius_m = scale * paper.STEP_M / np.diff(np.unwrap(np.angle(np.diff(loop)))).max()
+    if radius_m >= scene.vessel.turning_radius_m:
+        return plan
+    needed_m = scene.vessel.turning_radius_m
+    caveat = f"The paper's ship turns in {radius_m:.0f} m here, and this vessel needs {needed_m:g} m."
+    return replace(plan, reason=f"{plan.reason} {caveat}")
 
 
 def lay_out(scene: Scene, vessel: Pose | None, now_s: float) -> Layout:
@@ -125,4 +132,6 @@ def _scored(scene: Scene, track: Track, approach: Track | None, vessel: Pose | N
     verdict, reason = judge(scene, assessment)
     if vessel is not None and approach is None and verdict is not Verdict.DO_NOT_SHOOT:
         verdict, reason = Verdict.DO_NOT_SHOOT, OUT_OF_REACH
+    elif verdict is Verdict.MARGINAL and track.time_s[0] > _LONG_APPROACH_S:
+        reason += " That doubt grows during the approach: plan again nearer to let-go."
     return Plan(track, approach, assessment, verdict, reason)

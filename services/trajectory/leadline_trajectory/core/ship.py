@@ -32,6 +32,11 @@ class Vessel(NamedTuple):
     """Of the steady turn at full helm."""
     yaw_lag_s: float
 
+    @property
+    def run_in_s(self) -> float:
+        """The straight run before let-go, in which the last turn dies away."""
+        return 2 * self.yaw_lag_s
+
 
 class Pose(NamedTuple):
     position: complex
@@ -73,7 +78,7 @@ def trace(vessel: Vessel, start: Pose, helms: Floats, length_m: float, steps_per
 
 def helm_range(vessel: Vessel, loop_m: float) -> tuple[float, float]:
     """What a plan may order. A ship that turns only to port needs some helm in hand on both sides of it."""
-    return 0.15 * math.tau * vessel.turning_radius_m / loop_m, 0.88
+    return 0.15 * min(math.tau * vessel.turning_radius_m / loop_m, 1.0), 0.88
 
 
 def close_loop(
@@ -92,5 +97,5 @@ def close_loop(
         freedom = (helms - limits[0]) * (limits[1] - helms) + 1e-3
         jacobian = np.array([swings.real, swings.imag])
         weighted = jacobian * freedom
-        helms = helms + np.linalg.solve(weighted @ jacobian.T, [gap.real, gap.imag]) @ weighted
+        helms = helms + np.linalg.solve(weighted @ jacobian.T + np.eye(2), [gap.real, gap.imag]) @ weighted
     return None

@@ -24,7 +24,7 @@ _LEAST_PERIOD_S = 0.9
 _SILENCE_S = 2.0
 _OUT_OF_STEP_S = 600.0
 _RMCS_TO_BELIEVE = 5
-_LONGEST_UNPLACED_S = 3.0
+_OLDEST_TTM_S, _MOST_AHEAD_S = 10.0, 3.0
 
 
 class BridgeReader:
@@ -52,19 +52,17 @@ class BridgeReader:
 
     def requests(self, lines: Iterable[bytes | None]) -> Iterator[pb.GuideSetRequest]:
         """A request goes out once a position and a heading are both new, in whichever order they come."""
-        ticked_s = sent_at_s = monotonic()
+        sent_at_s = monotonic()
         for line in lines:
             for match in _SENTENCE.finditer(line or b""):
                 self._read(match)
                 is_whole = self._has_new_position and self._has_new_heading
                 if self._rmc_s - self._sent_s >= (_LEAST_PERIOD_S if is_whole else _SILENCE_S):
                     yield self._take(self._rmc_s, with_vessel=is_whole)
-                    ticked_s = sent_at_s = monotonic()
+                    sent_at_s = monotonic()
             # The fixes' own clock stops with them, so ours tells the service how old they grow.
-            now_s = monotonic()
-            if self._rmc and now_s - sent_at_s > _SILENCE_S and now_s - ticked_s >= _LEAST_PERIOD_S:
-                yield self._take(self._sent_s + now_s - sent_at_s, with_vessel=False, is_tick=True)
-                ticked_s = monotonic()
+            if line is None and self._rmc and (silent_s := monotonic() - sent_at_s) > _SILENCE_S:
+                yield self._take(self._sent_s + silent_s, with_vessel=False, is_tick=True)
         if self._rmc and self._next.HasField("school"):
             yield self._take(self._rmc_s, with_vessel=False)
         for needed in (("RMC",), ("HDT", "THS"), ("TTM", "TLL")):
@@ -72,8 +70,9 @@ class BridgeReader:
                 raise InvalidInput(f"there was no usable {' or '.join(needed)} sentence. {self.summary()}")
 
     def summary(self) -> str:
-        used = ", ".join(f"{count:,} {kind}" for kind, count in self._used.items()) or "no sentences"
-        skipped = ", ".join(f"{count:,} {cause}" for cause, count in self._skipped.items())
+        # Copies, since gRPC's thread may still be reading.
+        used = ", ".join(f"{count:,} {kind}" for kind, count in self._used.copy().items()) or "no sentences"
+        skipped = ", ".join(f"{count:,} {cause}" for cause, count in self._skipped.copy().items())
         return f"Read {used}" + (f"; skipped {skipped}" if skipped else "")
 
     def _take(self, time_s: float, *, with_vessel: bool, is_tick: bool = False) -> pb.GuideSetRequest:
@@ -148,7 +147,7 @@ class BridgeReader:
     def _read_ttm(self, sentence: Any) -> None:
         """R marks a bearing from the vessel's head, or a motion relative to the vessel."""
         time_s, rmc = self._time_of(sentence), self._rmc
-        if abs(time_s - self._rmc_s) > _LONGEST_UNPLACED_S:
+        if self._rmc_s - time_s > _OLDEST_TTM_S:
             raise _Skipped("out of step with RMC")
         unit_m = _UNITS_M[sentence.speedu]
         bearing_deg = sentence.targetbearing + {"T": 0.0, "R": self._heading_deg}[sentence.targetbearingu]
@@ -185,7 +184,7 @@ class BridgeReader:
         if own_time == "":
             return self._rmc_s
         time_s = nearest_time_s(own_time, self._rmc_s)
-        if time_s > self._rmc_s + _LONGEST_UNPLACED_S:
+        if time_s > self._rmc_s + _MOST_AHEAD_S:
             raise _Skipped("out of step with RMC")
         return time_s
 

@@ -1,17 +1,19 @@
-"""Lines from a file, a pipe or a socket, with a word when a live one falls silent."""
+"""Lines from a file, a pipe or a socket."""
 
 import os
 import select
 import socket
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from time import monotonic
 from urllib.parse import urlsplit
 
 from leadline.errors import InvalidInput, Unavailable
 
-_SILENCE_S = 1.0
+_TICK_S = 1.0
 _CONNECT_TIMEOUT_S = 10.0
 _CHUNK_BYTES = 1 << 16
 _LONGEST_LINE_BYTES = 4096
@@ -19,7 +21,7 @@ _LONGEST_LINE_BYTES = 4096
 
 @contextmanager
 def open_lines(source: str) -> Iterator[Iterator[bytes | None]]:
-    """Each line of `source`, and None for each second in which nothing came."""
+    """Each line of `source`, and None once a second if it is live."""
     with ExitStack() as stack:
         if source == "-":
             descriptor = sys.stdin.fileno()
@@ -52,10 +54,13 @@ def _open_socket(source: str) -> socket.socket:
 
 
 def _lines(descriptor: int, in_datagrams: bool) -> Iterator[bytes | None]:
-    pending = b""
+    is_live = not stat.S_ISREG(os.fstat(descriptor).st_mode)
+    pending, tick_s = b"", monotonic() + _TICK_S
     while True:
-        if not select.select([descriptor], [], [], _SILENCE_S)[0]:
+        if is_live and monotonic() >= tick_s:
             yield None
+            tick_s = monotonic() + _TICK_S
+        if not select.select([descriptor], [], [], max(tick_s - monotonic(), 0))[0]:
             continue
         chunk = os.read(descriptor, _CHUNK_BYTES)
         if in_datagrams:

@@ -14,13 +14,13 @@ def headline(plan: pb.PlanSetResponse) -> str:
 
 
 def margin_words(margin_s: float, encircled: bool) -> str:
-    return f"{margin_s:.0f} s" if encircled else "a miss"
+    return f"{margin_s:z.0f} s" if encircled else "a miss"
 
 
 def degrees_and_minutes(angle_deg: float, hemispheres: str, decimals: int = 3) -> str:
     """Such as 2°30.000'S, with `hemispheres` NS or EW."""
     degrees, minutes = divmod(round(abs(angle_deg) * 60, decimals), 60)
-    return f"{degrees:.0f}°{minutes:0{decimals + 3}.{decimals}f}'{hemispheres[angle_deg < 0]}"
+    return f"{degrees:.0f}°{minutes:0{decimals + 3}.{decimals}f}'{hemispheres[int(angle_deg < 0)]}"
 
 
 def position_words(point: pb.SetPoint) -> str:
@@ -77,7 +77,7 @@ def advice_line(advice: pb.GuideSetResponse) -> str:
         "port_helm": f"port helm {advice.port_helm:4.0%}",
         "heading_to_steer_deg": f"steer {round(advice.heading_to_steer_deg) % 360:03}°",
         "cross_track_m": f"{abs(advice.cross_track_m):2.0f} m to {side}",
-        "margin_s": f"margin {advice.margin_s:.0f} s, robust {advice.robust_margin_s:.0f} s",
+        "margin_s": f"margin {advice.margin_s:z.0f} s, robust {advice.robust_margin_s:z.0f} s",
         "closure_m": f"{advice.closure_m:.1f} m from the skiff",
     }
     words = [f"{datetime.fromtimestamp(advice.time_s, UTC):%H:%M:%S}", f"{phase:<8}"]
@@ -88,4 +88,4 @@ def advice_line(advice: pb.GuideSetResponse) -> str:
         words.append(f"towline {advice.towline_m:.0f} m")
     elif advice.verdict:
         words.append(verdict_words(advice.verdict).lower())
-    return "  ".join(filter(None, [*words, "new plan" * advice.replanned, advice.notice])).rstrip()
+    return "  ".join(filter(None, [*words, "new route" if advice.route else "", advice.notice])).rstrip()

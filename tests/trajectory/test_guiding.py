@@ -1,0 +1,135 @@
+import math
+
+import pytest
+
+from leadline.errors import InvalidInput
+from leadline.v1 import trajectory_pb2 as pb
+from tests.trajectory.sea import KNOT, Sea, velocity
+
+
+def sea(**changes):
+    return Sea(**{"ship": -500 - 300j, "heading_rad": 0.3, "school_velocity": velocity(2, 80), **changes})
+
+
+def sail(client, sea, **options):
+    return [advice for _, advice in sea.sail(client, **options)]
+
+
+def silence(sensor, start_s, end_s):
+    def edit(request):
+        if start_s <= request.time_s < end_s:
+            request.ClearField(sensor)
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"current": velocity(2, 310), "lon": 179.998},
+        {"speed_m_s": 13 * KNOT, "turning_radius_m": 140.0, "yaw_lag_s": 14.0},
+    ],
+    ids=["still water", "a current across the antimeridian", "a fast and sluggish ship"],
+)
+def test_a_ship_that_obeys_closes_the_set_around_the_school(client, sinking, changes):
+    voyage = sea(**changes)
+    advice = sail(client, voyage)
+    assert list(dict.fromkeys(step.phase for step in advice)) == pb.GuidePhase.values()[1:]
+    assert voyage.closure_m <= 5
+    assert advice[-1].closure_m == pytest.approx(voyage.closure_m, abs=4)
+    assert advice[-1].towline_m + 1928 == pytest.approx((len(voyage.wake) - 1) * voyage.speed_m_s, abs=10)
+    assert voyage.margin_s(1928, sinking) > 0
+    assert advice[-2].margin_s == pytest.approx(voyage.margin_s(1928, sinking), abs=8)
+
+
+def test_replanning_holds_a_school_that_a_fixed_plan_loses(client, sinking):
+    margins_s = []
+    for keep_plan in (False, True):
+        voyage = sea(turn_rad=math.radians(35), turn_after_let_go_s=40)
+        advice = sail(client, voyage, setup=voyage.setup(keep_plan=keep_plan))
+        replans = [step for step in advice if step.route and step.phase == pb.GUIDE_PHASE_SHOOTING]
+        assert bool(replans) != keep_plan
+        assert all(step.route[0].time_s == pytest.approx(step.time_s) for step in replans)
+        margins_s.append(voyage.margin_s(1928, sinking))
+    assert margins_s[0] > 0 > margins_s[1]
+
+
+def test_nothing_is_advised_until_the_schools_velocity_is_known(client):
+    advice = sail(client, sea(), most_s=22)
+    assert (advice[19].phase, advice[19].school_fix) == (pb.GUIDE_PHASE_WAITING, pb.FIX_STATE_MISSING)
+    assert not advice[19].HasField("heading_to_steer_deg")
+    assert advice[20].phase == pb.GUIDE_PHASE_APPROACH
+
+
+def test_stale_vessel_fixes_give_no_order_and_the_set_recovers(client):
+    voyage = sea()
+    advice = sail(client, voyage, edit=silence("vessel", 260, 272))
+    assert advice[262].HasField("port_helm")
+    assert advice[271].vessel_fix == pb.FIX_STATE_STALE
+    assert "12 s old" in advice[271].notice
+    assert not any(advice[271].HasField(name) for name in ("port_helm", "heading_to_steer_deg", "margin_s"))
+    assert voyage.closure_m <= 5
+
+
+def test_a_lost_school_gives_no_margin_but_the_loop_is_still_steered(client):
+    voyage = sea()
+    advice = sail(client, voyage, edit=silence("school", 260, math.inf))
+    assert advice[300].school_fix == pb.FIX_STATE_STALE
+    assert (advice[300].HasField("margin_s"), advice[300].verdict) == (False, pb.SET_VERDICT_UNSPECIFIED)
+    assert voyage.closure_m <= 5
+
+
+def test_one_wild_position_does_not_bend_the_set(client):
+    def edit(request):
+        request.vessel.pose.lat += 0.1 * (request.time_s == 300)
+
+    voyage = sea()
+    assert sail(client, voyage, edit=edit)[-1].towline_m < 300
+    assert voyage.closure_m <= 5
+
+
+def test_the_net_stays_aboard_until_the_caller_says_let_go(client):
+    def edit(request):
+        request.let_go = request.time_s == 500
+
+    voyage = sea()
+    advice = sail(client, voyage, setup=voyage.setup(let_go_as_advised=False), edit=edit, most_s=510)
+    assert pb.GUIDE_PHASE_LET_GO in {step.phase for step in advice}
+    assert {step.net_left_m for step in advice[:501]} == {1928}
+    assert advice[-1].phase == pb.GUIDE_PHASE_SHOOTING
+    assert advice[-1].net_left_m == pytest.approx(1928 - 9 * 10 * KNOT, abs=5)
+
+
+def test_let_go_is_never_advised_for_a_hopeless_set(client):
+    voyage = sea()
+    setup = voyage.setup()
+    setup.conditions.school.depth_m = 300
+    advice = sail(client, voyage, setup=setup, most_s=350)
+    assert {step.verdict for step in advice[20:]} == {pb.SET_VERDICT_DO_NOT_SHOOT}
+    assert max(step.phase for step in advice) == pb.GUIDE_PHASE_APPROACH
+
+
+def test_a_slower_vessel_is_told_so(client):
+    advice = sail(client, sea(speed_m_s=8 * KNOT), setup=sea().setup(), most_s=40)
+    assert "and the plan is for 10.0 kn" in advice[-1].notice
+
+
+@pytest.mark.parametrize(
+    ("requests", "message"),
+    [
+        ([{}], "setup is missing"),
+        ([{"setup": {}}, {"setup": {}}], "first request only"),
+        ([{"setup": {}, "time_s": 5}, {"time_s": 4}], "time_s is 4"),
+        ([{"setup": {}, "time_s": math.nan}], "time_s is nan"),
+        ([{"setup": {"conditions": {"method": pb.SET_METHOD_PAPER}}}], "only the optimal"),
+        ([{"setup": {"conditions": {"vessel": {"yaw_lag_s": 30}}}}], "from 4 to 15"),
+        ([{"setup": {}, "vessel": {}}], "vessel.pose is missing"),
+        ([{"setup": {}, "vessel": {"time_s": 9, "pose": {}}}], "vessel.time_s is 9"),
+        ([{"setup": {}, "school": {"lat": 91}}], "school.lat"),
+        ([{"setup": {}, "school": {"speed_kn": 2}}], "together"),
+    ],
+)
+def test_bad_requests_end_the_stream_with_their_cause(client, requests, message):
+    with pytest.raises(InvalidInput, match=message):
+        list(client.guide_set(pb.GuideSetRequest(**fields) for fields in requests))
