@@ -3,8 +3,8 @@
 import grpc
 
 from leadline.report import Section
+from leadline_ais.classifying import RemoteModel
 from leadline_ais.core.simulated_fleet import simulate_fleet
-from leadline_ais.effort.remote_model import RemoteModel
 from leadline_ais.effort.reviewer import EXAMPLES, build_reviewer
 from leadline_ais.effort.survey import Survey
 from leadline_ais.fleet_map.report import survey_fleet

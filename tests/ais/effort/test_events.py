@@ -158,7 +158,7 @@ def test_a_closure_event_is_the_part_of_the_fishing_inside_the_zone_and_its_seas
     ("closure", "model"),
     [
         ({"gears": "gillnet"}, KnownGears({"boat": "trawl"})),
-        ({"gears": "all", "start": "09-01", "end": "05-31"}, KnownGears({"boat": "trawl"})),
+        ({"gears": "all", "start": "2020-09-01", "end": "2021-05-31"}, KnownGears({"boat": "trawl"})),
         ({"gears": "all", "south": 10.01}, KnownGears({"boat": "trawl"})),
         ({"gears": "all"}, KnownGears({})),
         ({"gears": "all"}, KnownGears({"boat": "trawl"}, confidence=0.89)),
@@ -175,7 +175,8 @@ def test_doubtful_fishing_is_no_closure_event(tmp_path):
     fitful = [*[(1 / 6, TOW_KN), (1 / 6, 2.8)] * 6]
     track = voyage((24, TOW_KN, 270), (8, STEAM_KN), *fitful, STEAM)
     survey = surveyed(
-        track, zones_file=zones_file(tmp_path, zone(west=-40.2, gears="all", start="06-02", end="06-30"))
+        track,
+        zones_file=zones_file(tmp_path, zone(west=-40.2, gears="all", start="2021-06-02", end="2021-06-30")),
     )
     assert len(spans_h(survey, "fishing")) == 2
     assert spans_h(survey, "closure") == []

@@ -24,6 +24,7 @@ def is_banned(zones, time, gear="trawl", at=OPEN_SEA):
         ("2021-08-01T12:00+08:00", "gillnet", False),
         ("2021-09-16T11:59+08:00", "trawl", True),
         ("2021-09-16T12:00+08:00", "trawl", False),
+        ("2022-06-01T12:00+08:00", "trawl", False),
     ],
 )
 def test_the_papers_closed_season(time, gear, banned):
@@ -35,16 +36,15 @@ def test_the_papers_closed_season(time, gear, banned):
 @pytest.mark.parametrize(
     ("start", "end", "first_day", "last_day", "day_after"),
     [
-        ("2021-05-01", "2021-05-31", "2021-05-01", "2021-05-31", "2021-06-01"),
-        ("11-15", "02-15", "2021-11-15", "2022-02-15", "2022-02-16"),
-        ("12-01", "02-29", "2023-12-01", "2024-02-29", "2024-03-01"),
-        ("12-01", "02-29", "2022-12-01", "2023-02-28", "2023-03-01"),
-        ("02-01", "02-28", "2023-02-01", "2023-02-28", "2023-03-01"),
-        ("06-01", "12-31", "1999-06-01", "1999-12-31", "2000-01-01"),
+        ("2021/05/01", "2021/05/31", "2021-05-01", "2021-05-31", "2021-06-01"),
+        ("2010-11-15", "2011-02-15", "2021-11-15", "2022-02-15", "2022-02-16"),
+        ("2019-12-01", "2020-02-29", "2023-12-01", "2024-02-29", "2024-03-01"),
+        ("2019-12-01", "2020-02-29", "2022-12-01", "2023-02-28", "2023-03-01"),
+        ("2021-06-01", "2021-12-31", "1999-06-01", "1999-12-31", "2000-01-01"),
     ],
 )
-def test_a_season_takes_in_its_last_day(start, end, first_day, last_day, day_after, tmp_path):
-    zones = read_zones(zones_file(tmp_path, zone(gears="trawl", start=start, end=end)))
+def test_a_yearly_season_takes_in_its_last_day(start, end, first_day, last_day, day_after, tmp_path):
+    zones = read_zones(zones_file(tmp_path, zone(gears="trawl", start=start, end=end, yearly=True)))
     assert is_banned(zones, f"{first_day}T00:00Z")
     assert is_banned(zones, f"{last_day}T23:59Z")
     assert not is_banned(zones, f"{day_after}T00:00Z")
@@ -81,7 +81,9 @@ BOW_TIE = {"type": "Polygon", "coordinates": [[[0, 0], [1, 1], [1, 0], [0, 1], [
         (zone(gears="all", start_date="2021-05-01", end_date="2021-06-01"), 'it has "start_date"'),
         (zone(gears="all", valid_from="2021-05-01"), 'it has "valid_from"'),
         (zone(gears="all", start="01/05/2021", end="01/06/2021"), "its start is '01/05/2021'"),
-        (zone(gears="all", start="05-01", end="2021-06-01"), "both have a year"),
+        (zone(gears="all", start="01-05", end="01-06"), "its start is '01-05'"),
+        (zone(gears="all", start="2021-05-01", end="2023-06-01", yearly="Yes"), "longer than a year"),
+        (zone(gears="all", start="2021-05-01", end="2021-06-01", yearly="maybe"), "true or false"),
         (zone(gears="all", start="2021-07-01", end="2021-06-01"), "ends before it starts"),
         (zone(gears="all", start="05-01", end="06-01", time_zone="Mars"), "its time_zone is 'Mars'"),
         (zone(gears="all", start="05-01", end="06-01", tz="Asia/Tokyo"), 'it has "tz"'),

@@ -1,7 +1,4 @@
-"""Times `effort`, its map and `simulate` on simulated fleets, beside a plain pandas pass of the speed rule.
-
-`--paper-scale` runs 200 million positions of 2,100 vessels, in daily files, instead.
-"""
+"""Times `effort`, its map and `simulate` on simulated fleets, beside the speed rule in plain pandas."""
 
 import shutil
 import sys
@@ -94,21 +91,7 @@ def stream_reviews():
     row("Reviews of one vessel-day, in a batch of 1,000", f"{time.process_time() - started_s:.2f} ms of CPU")
 
 
-def paper_scale(folder):
-    import polars as pl
-
-    whole, days = folder / "whole.parquet", folder / "days"
-    row("`simulate`, 200 M positions", simulate(whole, 2100, "--days", 31, "--interval-s", 28))
-    by_day = pl.PartitionBy(days, key={"day": pl.col("timestamp").dt.date()}, include_key=False)
-    pl.scan_parquet(whole).sink_parquet(by_day, mkdir=True)
-    whole.unlink()
-    row("`effort`, 200 M positions of 2,100 vessels, in 31 daily files", effort(days, folder))
-
-
 with TemporaryDirectory() as scratch:
-    if "--paper-scale" in sys.argv:
-        paper_scale(Path(scratch))
-    else:
-        commands(Path(scratch))
-        page(Path(scratch))
-        stream_reviews()
+    commands(Path(scratch))
+    page(Path(scratch))
+    stream_reviews()

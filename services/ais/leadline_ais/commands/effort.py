@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leadline.errors import InvalidInput, require_range
-from leadline.terminal import note, progress, to_json
+from leadline.terminal import note, to_json
 from leadline_ais.commands.group import app
 from leadline_ais.commands.inputs import Inputs, reads_positions
 
@@ -17,12 +17,14 @@ if TYPE_CHECKING:
     import polars as pl
 
     from leadline_ais.core.events import Event
-    from leadline_ais.core.review import GearModel, Reviewer
+    from leadline_ais.core.review import Review, Reviewer
+    from leadline_ais.core.tracks import Tracks
     from leadline_ais.effort.survey import Survey
     from leadline_ais.fleet_map.report import FleetMap
     from leadline_ais.readers.archive import Archive
 
 _KEYS = ("vessel", "gear", "day", "cell")
+_LABELLED_A_BATCH = 1_000_000
 _ENDINGS = (".csv", ".parquet", ".geojson")
 
 
@@ -79,20 +81,25 @@ def effort(
     if model and server:
         raise InvalidInput("--model and --server each name a classifier; give one of them")
 
+    from leadline_ais.classifying import open_classifier
+    from leadline_ais.core.model import Model
     from leadline_ais.effort import frames, tables
-    from leadline_ais.effort.survey import Survey
+    from leadline_ais.effort.survey import Survey, thinned_batches, with_progress
     from leadline_ais.fleet_map.report import FleetMap
 
     reviewer = _reviewer(zones)
     with ExitStack() as stack:
-        survey = Survey(reviewer, _gear_model(model, server, reviewer, stack), keys, cell_deg)
+        classifier = stack.enter_context(open_classifier(model, server))
+        if isinstance(classifier, Model):
+            _note_unknown_gears(reviewer, classifier.classes)
+        survey = Survey(reviewer, classifier, keys, cell_deg)
         archive = stack.enter_context(inputs.archive())
         fleet_map = FleetMap(survey, len(archive.vessels)) if report else None
-        labelled = _survey(archive, survey, fleet_map, labels_positions=positions is not None)
         if positions:
-            tables.write_table(labelled, positions, tables.point())
+            tables.write_table(_labelled_positions(archive, survey, fleet_map), positions, tables.point())
         else:
-            list(labelled)
+            for thinned in with_progress(thinned_batches(archive.batches()), len(archive.vessels)):
+                _add(thinned, survey, fleet_map)
 
     if silences := survey.silences_in_a_dead_feed():
         note(f"Silences that are no gap events, as too few hours of other vessels were heard: {silences:,}")
@@ -114,7 +121,7 @@ def print_events(events: Sequence["Event"], output_format: Format) -> None:
     from leadline_ais.effort import frames, summary, tables
 
     if output_format == Format.TEXT:
-        print("\n".join(summary.event_lines(events)) or "No events")
+        print(summary.events_text(events))
     elif output_format == Format.JSON:
         from leadline.v1 import ais_pb2
         from leadline_ais.messages import event_to_proto
@@ -130,7 +137,7 @@ def _print_hours(survey: "Survey", output_format: Format, cell_deg: float) -> No
     from leadline_ais.effort import summary, tables
 
     if output_format == Format.TEXT:
-        print("\n".join(summary.effort_lines(survey.by_vessel_and_gear(), survey.events())))
+        print(summary.effort_text(survey.by_vessel_and_gear(), survey.events()))
     elif output_format == Format.JSON:
         print(f'{{"hours":{survey.hours().write_json()}}}')
     else:
@@ -159,42 +166,27 @@ def _reviewer(zones: Path | None) -> "Reviewer":
     return build_reviewer(settings.model_copy(update={"zones_file": zones}) if zones else settings)
 
 
-def _gear_model(
-    folder: Path | None, server: str | None, reviewer: "Reviewer", stack: ExitStack
-) -> "GearModel":
-    if server:
-        from leadline.channels import connect
-        from leadline_ais.effort.remote_model import RemoteModel
-
-        return RemoteModel(stack.enter_context(connect("ais", server)))
-    from leadline_ais.models import load_model
-    from leadline_ais.settings import Settings
-
-    model = load_model(folder or Settings.load().model_dir)
+def _note_unknown_gears(reviewer: "Reviewer", classes: Sequence[str]) -> None:
     banned = {gear for closure in reviewer.harbours.zones.closures for gear in closure.gears or ()}
-    if unnamed := sorted(banned - set(model.classes)):
-        note(f"No closure event can be raised for {unnamed}: the classifier knows only {list(model.classes)}")
-    return model
+    if unnamed := sorted(banned - set(classes)):
+        note(f"No closure event can be raised for {unnamed}: the classifier knows only {list(classes)}")
 
 
-def _survey(
-    archive: "Archive", survey: "Survey", fleet_map: "FleetMap | None", labels_positions: bool
+def _add(thinned: "Tracks", survey: "Survey", fleet_map: "FleetMap | None") -> "Review":
+    if fleet_map:
+        fleet_map.add(thinned, survey.model.classify(thinned))
+    return survey.add(thinned)
+
+
+def _labelled_positions(
+    archive: "Archive", survey: "Survey", fleet_map: "FleetMap | None"
 ) -> Iterator["pl.DataFrame"]:
-    """Run the survey, yielding the labelled positions if they are wanted."""
+    """Run the survey while each batch's own positions are at hand."""
     from leadline_ais.core.position_labels import review_positions
     from leadline_ais.core.thinning import thin
     from leadline_ais.effort.frames import positions_frame
-    from leadline_ais.effort.survey import thinned_batches
+    from leadline_ais.effort.survey import with_progress
 
-    done, total = 0, len(archive.vessels)
-    with progress("Finding effort") as report:
-        for tracks in archive.batches(500_000) if labels_positions else thinned_batches(archive.batches()):
-            thinned = thin(tracks) if labels_positions else tracks
-            review = survey.add(thinned)
-            if fleet_map:
-                fleet_map.add(thinned, survey.model.classify(thinned))
-            if labels_positions:
-                reviewed = review_positions(tracks, review, survey.reviewer.rules)
-                yield positions_frame(reviewed, survey.reviewer.weights)
-            done += len(tracks)
-            report(done / total, f"{done:,} of {total:,} vessels")
+    for tracks in with_progress(archive.batches(_LABELLED_A_BATCH), len(archive.vessels)):
+        reviewed = review_positions(tracks, _add(thin(tracks), survey, fleet_map), survey.reviewer.rules)
+        yield positions_frame(reviewed, survey.reviewer.weights)

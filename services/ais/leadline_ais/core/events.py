@@ -1,7 +1,9 @@
 """Fishing, gap and closure events, and the rules that define them."""
 
 import hashlib
+import heapq
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -66,6 +68,12 @@ class EventRules:
     closure_gear_probability: float
     closure_fishing_probability: float
     review_period_h: int
+
+
+def longest(events: Iterable[Event], kind: EventKind, count: int) -> list[Event]:
+    return heapq.nlargest(
+        count, (each for each in events if each.kind == kind), key=lambda each: each.duration_h
+    )
 
 
 def feed_was_alive(event: Event, heard_hours: NDArray[np.int64], rules: EventRules) -> bool:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Season:
-    """From `start` up to `end`. A yearly one ignores their years, and may run over New Year."""
+    """From `start` up to `end`. A yearly one comes on those dates in every year, earlier ones too."""
 
     start: datetime
     end: datetime
@@ -22,9 +22,9 @@ class Season:
         spans = [(self.start, self.end)]
         if self.yearly:
             first, last = (datetime.fromtimestamp(int(t), UTC).year for t in (time_s.min(), time_s.max()))
-            over_new_year = self.end <= self.start
+            length_years = self.end.year - self.start.year
             spans = [
-                (_in_year(self.start, year), _in_year(self.end, year + over_new_year))
+                (_in_year(self.start, year), _in_year(self.end, year + length_years))
                 for year in range(first - 2, last + 2)
             ]
         within = [(start.timestamp() <= time_s) & (time_s < end.timestamp()) for start, end in spans]

@@ -1,45 +1,44 @@
-"""Effort and events in a few lines for a terminal."""
+"""Effort and events as text for a terminal."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import polars as pl
 
-from leadline_ais.core.events import Event, EventKind
+from leadline.terminal import aligned
+from leadline_ais.core.events import Event, EventKind, longest
 
 _LISTED = 10
 
 
-def effort_lines(by_vessel_and_gear: pl.DataFrame, events: Sequence[Event]) -> Iterator[str]:
-    by_gear = by_vessel_and_gear.group_by("gear").agg(pl.len(), pl.col("fishing_hours").sum())
-    yield f"{'Gear':<16}{'Vessels':>8}{'Fishing hours':>16}"
-    for gear, vessels, hours in by_gear.sort("fishing_hours", "gear", descending=True).iter_rows():
-        yield f"{_printable(gear):<16}{vessels:>8,}{hours:>16,.1f}"
-    vessels, hours = by_vessel_and_gear["vessel_id"].n_unique(), by_vessel_and_gear["fishing_hours"].sum()
-    yield f"{'all':<16}{vessels:>8,}{hours:>16,.1f}"
-
+def effort_text(by_vessel_and_gear: pl.DataFrame, events: Sequence[Event]) -> str:
+    totals = (pl.col("vessel_id").n_unique(), pl.col("fishing_hours").sum())
+    by_gear = by_vessel_and_gear.group_by("gear").agg(totals).sort("fishing_hours", "gear", descending=True)
+    rows = [*by_gear.rows(), ("all", *by_vessel_and_gear.select(totals).row(0))]
+    cells = [(gear, f"{vessels:,}", f"{hours:,.1f}") for gear, vessels, hours in rows]
     counts = Counter(event.kind for event in events)
-    yield ""
-    yield "Events: " + ", ".join(f"{counts[kind]:,} {kind}" for kind in EventKind)
+    parts = [
+        aligned([("Gear", "Vessels", "Fishing hours"), *cells], justify=str.rjust),
+        "Events: " + ", ".join(f"{counts[kind]:,} {kind}" for kind in EventKind),
+    ]
     for kind in (EventKind.CLOSURE, EventKind.GAP):
-        longest = sorted((each for each in events if each.kind == kind), key=lambda each: -each.duration_h)
-        if longest:
-            yield ""
-            yield f"The longest {kind} events" if len(longest) > _LISTED else f"The {kind} events"
-            yield from event_lines(longest[:_LISTED])
+        if counts[kind]:
+            parts.append(f"The longest {kind} events\n{events_text(longest(events, kind, _LISTED))}")
+    return "\n\n".join(parts)
 
 
-def event_lines(events: Sequence[Event]) -> Iterator[str]:
-    width = max((len(event.vessel_id) for event in events), default=0)
-    for event in events:
-        start = datetime.fromtimestamp(event.start_s, UTC)
-        yield _printable(
-            f"{start:%Y-%m-%d %H:%M} UTC  {event.kind:<7}  {event.vessel_id:<{width}}  {event.gear:<11} "
-            f"{event.duration_h:5.1f} h  {event.start_lat:8.3f} {event.start_lon:8.3f}  {event.zone}"
-        ).rstrip()
-
-
-def _printable(text: str) -> str:
-    """An id or a name must not steer the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)
+def events_text(events: Sequence[Event]) -> str:
+    rows = [
+        (
+            f"{datetime.fromtimestamp(event.start_s, UTC):%Y-%m-%d %H:%M}",
+            event.kind,
+            event.vessel_id,
+            event.gear,
+            f"{event.duration_h:5.1f}",
+            f"{event.start_lat:.3f}, {event.start_lon:.3f}",
+            event.zone,
+        )
+        for event in events
+    ]
+    return aligned([("Start (UTC)", "Kind", "Vessel", "Gear", "Hours", "Began at", "Zone"), *rows])

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from leadline.terminal import progress
 from leadline.units import HOUR_S
 from leadline_ais.core.events import Event, EventKind, feed_was_alive
 from leadline_ais.core.review import GearModel, Review, Reviewer
@@ -67,6 +68,15 @@ class Survey:
 
     def _stands(self, event: Event) -> bool:
         return event.kind != EventKind.GAP or feed_was_alive(event, self._heard_hours, self.reviewer.rules)
+
+
+def with_progress(batches: Iterable[Tracks], vessel_count: int) -> Iterator[Tracks]:
+    done = 0
+    with progress("Finding effort") as report:
+        for tracks in batches:
+            yield tracks
+            done += len(tracks)
+            report(done / vessel_count, f"{done:,} of {vessel_count:,} vessels")
 
 
 def thinned_batches(batches: Iterable[Tracks]) -> Iterator[Tracks]:

@@ -1,16 +1,14 @@
 """Writes tables as CSV, Parquet or GeoJSON, a batch at a time."""
 
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
 
 import polars as pl
 import polars.selectors as cs
 
 from leadline.files import atomic_path
-from leadline_ais.csv_output import write_csv
+from leadline_ais.csv_output import print_bytes, to_csv
 
 
 def point(lat: str = "lat", lon: str = "lon") -> pl.Expr:
@@ -40,24 +38,24 @@ def write_table(batches: Iterable[pl.DataFrame], path: Path, geometry: pl.Expr) 
                 pl.scan_ipc(sorted(Path(folder).iterdir())).sink_parquet(draft)
         else:
             with draft.open("wb") as file:
-                _write_text(batches, file, path.suffix.lower().removeprefix("."), geometry)
+                file.writelines(_as_text(batches, path.suffix.lower().removeprefix("."), geometry))
 
 
 def print_table(batches: Iterable[pl.DataFrame], format_name: str, geometry: pl.Expr) -> None:
     """As `csv` or `geojson`."""
-    _write_text(batches, sys.stdout.buffer, format_name, geometry)
+    for content in _as_text(batches, format_name, geometry):
+        print_bytes(content)
 
 
-def _write_text(batches: Iterable[pl.DataFrame], file: BinaryIO, format_name: str, geometry: pl.Expr) -> None:
+def _as_text(batches: Iterable[pl.DataFrame], format_name: str, geometry: pl.Expr) -> Iterator[bytes]:
     if format_name == "csv":
-        for number, batch in enumerate(batches):
-            write_csv(batch, file, header=number == 0)
+        yield from (to_csv(batch, header=number == 0) for number, batch in enumerate(batches))
         return
     properties = pl.struct(pl.all()).struct.json_encode()
     feature = pl.format('\n{{"type":"Feature","geometry":{},"properties":{}}}', geometry, properties)
-    file.write(b'{"type":"FeatureCollection","features":[')
+    yield b'{"type":"FeatureCollection","features":['
     parts = (part for batch in batches for part in batch.iter_slices(100_000))
     for number, part in enumerate(parts):
-        as_text = part.with_columns(cs.datetime().dt.to_string("%Y-%m-%dT%H:%M:%SZ"))
-        file.write(b"," * (number > 0) + as_text.select(feature.str.join(",")).item().encode())
-    file.write(b"\n]}\n")
+        dated = part.with_columns(cs.datetime().dt.to_string("%Y-%m-%dT%H:%M:%SZ"))
+        yield b"," * (number > 0) + dated.select(feature.str.join(",")).item().encode()
+    yield b"\n]}\n"

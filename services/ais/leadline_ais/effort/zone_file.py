@@ -20,8 +20,6 @@ from leadline_ais.readers import values
 
 MAX_FILE_MB = 64
 
-_YEARLY = re.compile(r"\d\d-\d\d(?![\d-])")
-_LEAP_YEAR = 2000
 _SEASON_WORDS = re.compile(
     r"season|period|months|(^|[_ ])(start|begin|end|from|until|to|dates?)(date|time|day|[_ ]|$)"
 )
@@ -118,24 +116,23 @@ def _season(properties: Mapping[str, Any]) -> Season | None:
         raise ValueError(
             f"its time_zone is {properties['time_zone']!r}; it must be like Asia/Shanghai"
         ) from None
-    (start, yearly), (end, end_yearly) = (_time(key, str(properties[key]), zone) for key in ("start", "end"))
-    if yearly != end_yearly:
-        raise ValueError("its start and end must both have a year, or both have none")
-    if not yearly and end <= start:
+    start, end = (_time(key, str(properties[key]), zone) for key in ("start", "end"))
+    yearly = values.flag(pl.Series([str(properties.get("yearly", False))])).item()
+    if yearly < 0:
+        raise ValueError(f"its yearly is {properties['yearly']!r}; it must be true or false")
+    if end <= start:
         raise ValueError("its season ends before it starts")
-    return Season(start, end, yearly)
+    if yearly and (end - start).days > 366:
+        raise ValueError("its season is yearly, but longer than a year")
+    return Season(start, end, bool(yearly))
 
 
-def _time(key: str, text: str, zone: tzinfo) -> tuple[datetime, bool]:
-    """The instant, and whether it comes every year. An end with no time of day takes in that whole day."""
-    yearly = bool(_YEARLY.match(text))
-    dated = f"{_LEAP_YEAR}-{text}" if yearly else text
+def _time(key: str, text: str, zone: tzinfo) -> datetime:
+    """Year first, which cannot be misread. An end with no time of day takes in that whole day."""
     try:
-        time = datetime.fromisoformat(dated)
-        if key == "end" and len(dated) <= len("2021-05-01"):
-            time = time.replace(hour=23, minute=59, second=59, microsecond=1)
+        time = datetime.fromisoformat(text.replace("/", "-"))
     except ValueError:
-        raise ValueError(
-            f"its {key} is {text!r}; it must be like 2021-05-01, 2021-05-01T12:00, or 05-01 for every year"
-        ) from None
-    return time.replace(tzinfo=time.tzinfo or zone), yearly
+        raise ValueError(f"its {key} is {text!r}; it must be like 2021-05-31 or 2021-05-31T12:00") from None
+    if key == "end" and len(text) <= len("2021-05-31"):
+        time = time.replace(hour=23, minute=59, second=59, microsecond=999_999)
+    return time.replace(tzinfo=time.tzinfo or zone)

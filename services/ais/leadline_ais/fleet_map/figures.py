@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from leadline.report import chart_text
 from leadline.units import HOUR_S
 from leadline_ais.core.coast import LAKE, Coast
-from leadline_ais.core.events import Event, EventKind
+from leadline_ais.core.events import Event, EventKind, longest
 from leadline_ais.core.zones import Zones
 from leadline_ais.effort.frames import sum_effort
 from leadline_ais.fleet_map.view import View
@@ -127,11 +127,10 @@ def event_marks(events: Sequence[Event], view: View) -> list[Trace]:
     """Where the longest gap and closure events began."""
     traces = []
     for kind, (name, symbol, colour) in _MARKS.items():
-        alike = sorted((each for each in events if each.kind == kind), key=lambda each: -each.duration_h)
-        if shown := alike[:_MOST_MARKS]:
+        if shown := longest(events, kind, _MOST_MARKS):
             traces.append(
                 {
-                    "name": name if shown == alike else f"{name} (the {_MOST_MARKS:,} longest)",
+                    "name": name if len(shown) < _MOST_MARKS else f"{name} (the {_MOST_MARKS:,} longest)",
                     "mode": "markers",
                     "x": view.x(np.array([event.start_lon for event in shown])),
                     "y": [event.start_lat for event in shown],

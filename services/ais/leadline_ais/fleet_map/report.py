@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,12 @@ from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
 from leadline import report
-from leadline.terminal import progress
 from leadline_ais.core.answers import UNKNOWN, Classification
 from leadline_ais.core.events import Event, EventKind
 from leadline_ais.core.review import GearModel
 from leadline_ais.core.tracks import Tracks, offsets_of
 from leadline_ais.effort.reviewer import build_reviewer
-from leadline_ais.effort.survey import Survey, thinned_batches
+from leadline_ais.effort.survey import Survey, thinned_batches, with_progress
 from leadline_ais.fleet_map import figures
 from leadline_ais.fleet_map.sketches import Sketches, sketch
 from leadline_ais.fleet_map.view import View
@@ -42,7 +42,7 @@ class FleetMap:
         self._sketches: list[Sketches] = []
 
     def add(self, thinned: Tracks, answers: Sequence[Classification]) -> None:
-        """Tracks that the survey has had, and an answer for each."""
+        """Tracks that the survey gets too, and an answer for each."""
         self._names += [vessel.name for vessel in thinned.vessels]
         self._answers += answers
         self._sketches.append(sketch(thinned, self._points_a_track))
@@ -137,13 +137,10 @@ class FleetMap:
 
 def survey_fleet(batches: Iterable[Tracks], answers: Sequence[Classification], survey: Survey) -> FleetMap:
     """The map of vessels that have been classified already, with an answer each, in order."""
-    fleet_map, done = FleetMap(survey, len(answers)), 0
-    with progress("Finding effort") as show:
-        for thinned in thinned_batches(batches):
-            survey.add(thinned)
-            fleet_map.add(thinned, answers[done : done + len(thinned)])
-            done += len(thinned)
-            show(done / len(answers), f"{done:,} of {len(answers):,} vessels")
+    fleet_map, unused = FleetMap(survey, len(answers)), iter(answers)
+    for thinned in with_progress(thinned_batches(batches), len(answers)):
+        survey.add(thinned)
+        fleet_map.add(thinned, list(islice(unused, len(thinned))))
     return fleet_map
 
 
