@@ -336,6 +336,17 @@ def test_past_its_limit_a_worker_forgets_vessels(kafka_bootstrap):
         assert deployment.statuses().keys() == deployment.shards()[0].numbers.keys() == {"1", "3"}
 
 
+def test_another_group_on_the_same_topics_stops_with_the_cause(stream, leadline):
+    stream.deployment.send(as_heard(named(simulate_fleet(1, days=1).tracks, "group-")))
+    stream.deployment.wait_until_consumed()
+    own = {
+        f"LEADLINE_KAFKA_{name}": f"{stream.deployment.kafka.group}.other" for name in ("GROUP", "RAW_TOPIC")
+    }
+    ports = "--port", free_port(), "--metrics-port", free_port()
+    done = leadline("ais", "serve", *ports, env=stream.deployment.environment | own, fails=True)
+    assert "needs topics of its own" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("layout", "cause"),
     [({"num_partitions": 3}, "they must match"), ({"num_partitions": 4}, "retention.ms=.*would lose state")],

@@ -36,6 +36,7 @@ class StateChange(_message.Message):
     PROGRESS_FIELD_NUMBER: _builtins.int
     FIX_COUNTS_FIELD_NUMBER: _builtins.int
     FIXES_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """1. A worker refuses a format that is newer than its own."""
     position_count: _builtins.int
@@ -46,6 +47,8 @@ class StateChange(_message.Message):
     """Their progress: one packed row each."""
     fixes: _builtins.bytes
     """The new fixes, 16 bytes each."""
+    group: _builtins.str
+    """The workers' LEADLINE_KAFKA_GROUP. Two groups on one log would mix up their vessels."""
     @_builtins.property
     def forgotten(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The vessels that are dropped, before the rest is applied."""
@@ -79,10 +82,11 @@ class StateChange(_message.Message):
         progress: _builtins.bytes = ...,
         fix_counts: _abc.Iterable[_builtins.int] | None = ...,
         fixes: _builtins.bytes = ...,
+        group: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changed", b"changed", "fix_counts", b"fix_counts", "fixes", b"fixes", "forgotten", b"forgotten", "format_version", b"format_version", "position_count", b"position_count", "progress", b"progress", "rewritten", b"rewritten", "uptime_s", b"uptime_s", "vessels", b"vessels"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changed", b"changed", "fix_counts", b"fix_counts", "fixes", b"fixes", "forgotten", b"forgotten", "format_version", b"format_version", "group", b"group", "position_count", b"position_count", "progress", b"progress", "rewritten", b"rewritten", "uptime_s", b"uptime_s", "vessels", b"vessels"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -17,7 +17,7 @@ from tests.streaming import START_S
 
 class Log:
     def __init__(self):
-        self.writer, self.records = Changelog(), []
+        self.writer, self.records = Changelog("group"), []
 
     def commit(self):
         first = len(self.records)
@@ -28,7 +28,7 @@ class Log:
         return sum(len(record.value) for record in self.records[first:])
 
     def restored(self, start=None, reader=None):
-        reader = reader or Changelog()
+        reader = reader or Changelog("group")
         for record in self.records[self.writer.start_offset if start is None else start :]:
             reader.read(record)
         reader.finish_reading()
@@ -58,7 +58,7 @@ def contents(shard):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_any_history_is_restored_from_what_is_left_of_the_log(seed):
-    chance, log, follower = np.random.default_rng(seed), Log(), Changelog()
+    chance, log, follower = np.random.default_rng(seed), Log(), Changelog("group")
     shard = log.writer.shard
     for turn in range(150):
         names = chance.choice(60, 20, replace=False)
@@ -123,4 +123,4 @@ def test_a_log_that_has_lost_its_start_is_refused():
 def test_a_newer_format_is_refused():
     value = ais_state_pb2.StateChange(format_version=2).SerializeToString()
     with pytest.raises(FailedPrecondition, match="format version 2"):
-        Changelog().read(Received("state", 0, 0, 0, b"last", value))
+        Changelog("group").read(Received("state", 0, 0, 0, b"last", value))

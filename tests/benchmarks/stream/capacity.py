@@ -83,7 +83,7 @@ def copy_vessel(source, shard, name):
 
 def write_state(deployment, producer, originals, partition, ids):
     """The log as hours of running leave it: whole vessels, and changes between them. Returns its bytes."""
-    changelog, topic, sizes = Changelog(), deployment.kafka.state_topic, {}
+    changelog, topic, sizes = Changelog(deployment.kafka.group), deployment.kafka.state_topic, {}
     shard = changelog.shard
 
     def commit():

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from kafka.consumer.fetcher import ConsumerRecord
+from numpy.typing import NDArray
 
 from leadline.errors import FailedPrecondition
 from leadline.v1 import ais_pb2, ais_state_pb2
@@ -34,7 +35,8 @@ _NEVER = np.iinfo(np.int64).max
 
 
 class Changelog:
-    def __init__(self) -> None:
+    def __init__(self, group: str) -> None:
+        self._group = group
         self.shard = Shard()
         self.end_offset = 0
         """The shard holds all that the log has before this."""
@@ -66,6 +68,7 @@ class Changelog:
         ]
         content = ais_state_pb2.StateChange(
             format_version=FORMAT_VERSION,
+            group=self._group,
             position_count=shard.position_count,
             uptime_s=int(shard.uptime_s),
             forgotten=changes.forgotten,
@@ -113,6 +116,11 @@ class Changelog:
                 f"the state topic has format version {change.format_version}; "
                 f"this release reads up to version {FORMAT_VERSION}"
             )
+        if change.group != self._group:
+            raise FailedPrecondition(
+                f"the state topic belongs to LEADLINE_KAFKA_GROUP={change.group}; "
+                f"the group {self._group} needs topics of its own"
+            )
         shard, numbers = self.shard, change.changed[:]
         shard.position_count, shard.uptime_s = change.position_count, change.uptime_s
         shard.reserve(max([-1, *numbers, *change.forgotten]) + 1)
@@ -152,7 +160,7 @@ class Changelog:
         self._credit_bytes = min(self._credit_bytes - int(sizes[oldest].sum()), 0)
         return set(oldest.tolist())
 
-    def _sizes(self) -> np.typing.NDArray[np.int64]:
+    def _sizes(self) -> NDArray[np.int64]:
         progress = self.shard.progress
         row_bytes = PROGRESS.itemsize + _DESCRIPTION_BYTES
         return np.where(

@@ -94,19 +94,12 @@ class Loop:
         membership = Membership(consumer)
         consumer.subscribe([self._topic], listener=membership)
         consumer.partitions_for_topic(self._topic)  # or the group's first assignment would be empty
-        generation, is_busy = None, False
+        generation, wait_ms = None, _IDLE_POLL_MS
         partitions: list[TopicPartition] = []
         committed: dict[TopicPartition, int] = {}
         while not self._stopping.is_set():
             # kafka-python joins all over again if a join ends between two polls, so nothing may come between.
-            wait_ms = (
-                _JOIN_POLL_MS
-                if membership.generation is None
-                else _BUSY_POLL_MS
-                if is_busy
-                else _IDLE_POLL_MS
-            )
-            records = consumer.poll(wait_ms)
+            records = consumer.poll(wait_ms if membership.generation else _JOIN_POLL_MS)
             if membership.generation is None:
                 continue
             if membership.generation is not generation:
@@ -118,11 +111,12 @@ class Loop:
             positions = {partition: position_of(consumer, partition) for partition in partitions}
             by_number = {partition.partition: batch for partition, batch in records.items()}
             is_busy = stage.process(Turn(by_number, _is_behind(consumer, records, positions)), outbox)
+            wait_ms = _BUSY_POLL_MS if is_busy else _IDLE_POLL_MS
             if outbox.records or positions != committed:
                 self._commit(producer, outbox, positions, generation)
                 committed = positions
-                stage.committed(outbox)
                 outbox.report_counts()
+                stage.committed(outbox)
                 metrics.TRANSACTION_SECONDS.labels(self._name).observe(time.monotonic() - started_s)
             if records:
                 metrics.RECORDS.labels(self._name).inc(sum(map(len, records.values())))

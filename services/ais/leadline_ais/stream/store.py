@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import OffsetSpec
+from kafka.errors import KafkaError
 
 from leadline.units import MEGABYTE
 from leadline_ais.core.live.shard import Shard
@@ -38,7 +39,7 @@ class StateStore:
             for (_, number), start in starts.items()
             if number in self._logs and self._logs[number].end_offset >= start
         }
-        self._logs = {number: held.get(number) or Changelog() for number in numbers}
+        self._logs = {number: held.get(number) or Changelog(self._settings.group) for number in numbers}
         starts = {key: max(start, self._logs[key.partition].end_offset) for key, start in starts.items()}
         if starts != ends:
             options = {"fetch_min_bytes": 1, "max_partition_fetch_bytes": 4 * MEGABYTE}
@@ -78,9 +79,13 @@ class StateStore:
             for number, changelog in self._logs.items()
             if changelog.start_offset > self._deleted_before.get(number, 0)
         }
-        if spent:
+        if not spent:
+            return
+        try:
             self._admin.delete_records({TopicPartition(self._topic, key): end for key, end in spent.items()})
             self._deleted_before |= spent
+        except KafkaError as error:
+            log.warning("the spent state log was not deleted", extra={"cause": str(error)})
 
     def _offsets(self, partitions: list[TopicPartition], spec: OffsetSpec) -> dict[TopicPartition, int]:
         found = self._admin.list_partition_offsets(dict.fromkeys(partitions, spec)) if partitions else {}

@@ -1,5 +1,6 @@
 """The second stage: positions join their vessels' windows, and what is due is published."""
 
+import logging
 import time
 from collections.abc import Mapping
 from itertools import chain
@@ -16,6 +17,8 @@ from leadline_ais.stream.outbox import Outbox
 from leadline_ais.stream.records import Record, by_partition, read_positions
 from leadline_ais.stream.router import Router
 from leadline_ais.stream.store import StateStore
+
+log = logging.getLogger(__name__)
 
 # A worker that is behind skips answers, as later ones will replace them, but never for longer than this.
 _MAX_ANSWER_PAUSE_S = 5.0
@@ -105,6 +108,8 @@ class Tracking:
         if not is_behind and (self._has_new_gaps or heard_hours is not fleet.heard_hours):
             confirmed, self._has_new_gaps = fleet.confirm_gaps(heard_hours), False
         reviewed, has_reviewed = fleet.review(model, is_behind=is_behind)
+        if len(fleet) > self._max_vessels:
+            log.warning("over LEADLINE_AIS_MAX_VESSELS: forgetting some", extra={"vessels": len(fleet)})
         last, forgotten_ids = fleet.forget(model, self._max_vessels)
         for event in chain(confirmed, reviewed, last):
             message = event_to_proto(event)
