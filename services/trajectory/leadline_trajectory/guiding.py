@@ -52,9 +52,9 @@ class GuidedSet:
         route = advice.route
         return pb.GuideSetResponse(
             time_s=time_s,
-            phase=f"GUIDE_PHASE_{advice.phase.name}",
-            vessel_fix=f"FIX_STATE_{advice.vessel_fix.name}",
-            school_fix=f"FIX_STATE_{advice.school_fix.name}",
+            phase=pb.GuidePhase.Value(f"GUIDE_PHASE_{advice.phase.name}"),
+            vessel_fix=pb.FixState.Value(f"FIX_STATE_{advice.vessel_fix.name}"),
+            school_fix=pb.FixState.Value(f"FIX_STATE_{advice.school_fix.name}"),
             notice=" ".join(advice.notices),
             port_helm=advice.port_helm,
             heading_to_steer_deg=None if advice.heading_rad is None else rad_to_compass(advice.heading_rad),
@@ -64,8 +64,8 @@ class GuidedSet:
             towline_m=advice.towline_m,
             margin_s=advice.margin_s,
             robust_margin_s=advice.robust_margin_s,
-            verdict=advice.verdict and verdict_value(advice.verdict),
+            verdict=verdict_value(advice.verdict) if advice.verdict else pb.SET_VERDICT_UNSPECIFIED,
             replanned=advice.replanned,
-            route=route and set_points(self._fixes.chart, route, route.heading_rad),
+            route=set_points(self._fixes.chart, route, route.heading_rad) if route else None,
             closure_m=advice.closure_m,
         )

@@ -101,7 +101,7 @@ class TrajectoryService(TrajectoryServiceServicer, Service):
         policies = [
             pb.SteeringPolicy(
                 id=stored.id,
-                method=f"SET_METHOD_{stored.policy.method.name}",
+                method=pb.SetMethod.Value(f"SET_METHOD_{stored.policy.method.name}"),
                 serving=stored is self._policies.serving(stored.policy.method),
                 seed=stored.policy.seed,
                 episodes=stored.policy.episodes,

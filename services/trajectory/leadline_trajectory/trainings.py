@@ -75,7 +75,7 @@ class Trainings:
         job = pb.Training(
             id=f"{method}-{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
             request=pb.TrainPolicyRequest(
-                method=f"SET_METHOD_{method.name}", seed=request.seed, episodes=episodes
+                method=pb.SetMethod.Value(f"SET_METHOD_{method.name}"), seed=request.seed, episodes=episodes
             ),
             state=pb.TRAINING_STATE_QUEUED,
         )

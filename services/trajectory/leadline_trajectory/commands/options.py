@@ -53,15 +53,18 @@ def _conditions(
     from leadline.gear_options import current_profile, gear_choice
     from leadline.v1 import trajectory_pb2 as pb
 
-    if sum(value is not None for value in (species, body_length_m, escape_speed_m_s)) > 1:
+    fish: dict[str, Any] = {
+        "species": species,
+        "body_length_m": body_length_m,
+        "escape_speed_m_s": escape_speed_m_s,
+    }
+    if sum(value is not None for value in fish.values()) > 1:
         raise InvalidInput("give only one of --species, --body-length-m and --escape-speed-m-s")
     return pb.PlanSetRequest(
         school=pb.School(
             depth_m=depth_m,
             radius_m=radius_m,
-            species=species,
-            body_length_m=body_length_m,
-            escape_speed_m_s=escape_speed_m_s,
+            **fish,
             course_uncertainty_deg=course_uncertainty_deg,
             speed_uncertainty_percent=speed_uncertainty_percent,
         ),

@@ -3,7 +3,7 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -66,24 +66,22 @@ def plan(
     """Plan a set around a school, and print the track that the policy sailed."""
     from leadline.v1 import trajectory_pb2 as pb
 
-    school, vessel = (lat, lon, speed_kn, course_deg), (vessel_lat, vessel_lon, vessel_heading_deg)
+    school = _given(lat=lat, lon=lon, speed_kn=speed_kn, course_deg=course_deg)
+    pose = _given(lat=vessel_lat, lon=vessel_lon, heading_deg=vessel_heading_deg)
     if fixes is not None:
-        if any(value is not None for value in school + vessel):
+        if school or pose:
             raise InvalidInput("--fixes gives the school and the vessel; leave out --lat and the like")
         _read_last_fixes(request, fixes, target)
-    elif None in school:
+    elif len(school) < 4:
         raise InvalidInput("give the school's --lat, --lon, --speed-kn and --course-deg, or --fixes")
-    elif None in vessel and any(value is not None for value in vessel):
+    elif 0 < len(pose) < 3:
         raise InvalidInput("give --vessel-lat, --vessel-lon and --vessel-heading-deg together")
-    else:
-        request.school.MergeFrom(pb.School(lat=lat, lon=lon, speed_kn=speed_kn, course_deg=course_deg))
-        if None not in vessel:
-            request.vessel.pose.CopyFrom(
-                pb.SeinerPose(lat=vessel_lat, lon=vessel_lon, heading_deg=vessel_heading_deg)
-            )
+    request.school.MergeFrom(pb.School(**school))
+    if pose:
+        request.vessel.pose.CopyFrom(pb.SeinerPose(**pose))
     request.MergeFrom(
         pb.PlanSetRequest(
-            method=f"SET_METHOD_{method.name}",
+            method=pb.SetMethod.Value(f"SET_METHOD_{method.name}"),
             eccentricity=eccentricity,
             paper_case=case,
             check_by_simulation=check,
@@ -97,6 +95,10 @@ def plan(
 
         write_report(report, "Leadline: a planned set", [plan_section(planned)])
     _print(planned, output)
+
+
+def _given(**options: float | None) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _read_last_fixes(request: "pb.PlanSetRequest", source: str, target: int | None) -> None:

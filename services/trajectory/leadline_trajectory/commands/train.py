@@ -57,7 +57,9 @@ def _train_on_server(method: Method, seed: int, episodes: int, server: str | Non
     from leadline.v1 import trajectory_pb2 as pb
 
     with TrajectoryClient(server) as client, progress("Training") as report:
-        request = pb.TrainPolicyRequest(method=f"SET_METHOD_{method.name}", seed=seed, episodes=episodes)
+        request = pb.TrainPolicyRequest(
+            method=pb.SetMethod.Value(f"SET_METHOD_{method.name}"), seed=seed, episodes=episodes
+        )
         job = client.train_policy(request)
         note(f"Training {job.id} is queued on {server}")
         try:

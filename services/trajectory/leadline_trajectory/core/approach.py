@@ -83,7 +83,7 @@ def _legs(scene: Scene, start: Pose, start_s: float, target: Pose) -> list[Track
     share = late_s[before, kind] / (late_s[before, kind] - late_s[before + 1, kind])
     arrivals_s = _ARRIVALS_S[before] + share * np.diff(_ARRIVALS_S)[before]
     radii_m, firsts, lasts = (values[kind] for values in kinds)
-    legs = []
+    legs: list[Track] = []
     for found, lengths_m in enumerate(parts_m(arrivals_s, radii_m, firsts, lasts).T):
         # A length also jumps across zero where a turn wraps round; that is no meeting.
         if len(legs) < 4 and abs(lengths_m.sum() / speed_m_s - arrivals_s[found]) < 5:

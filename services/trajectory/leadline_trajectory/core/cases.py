@@ -17,7 +17,7 @@ class Case(NamedTuple):
     def sensor_errors(self, rng: np.random.Generator) -> Floats:
         """One row for each second of the set, with some to spare."""
         seconds = int(self.path["along_m"][-1] / self.vessel.speed_m_s) + 60
-        return rng.standard_normal((seconds, len(steering.SENSOR_NOISE))) * steering.SENSOR_NOISE
+        return rng.normal(0, steering.SENSOR_NOISE, (seconds, len(steering.SENSOR_NOISE)))
 
     def closure_m(self, track: Points) -> float:
         return float(abs(track[-1] - self.path["position"][0]))

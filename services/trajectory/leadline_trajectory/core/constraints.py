@@ -77,7 +77,7 @@ def constraints(problem: Problem, scaled: Floats, gap_only: bool) -> Floats:
     """The gap at closure, which must be 0, or else the conditions on each school, which must be 0 or more."""
     unknowns = scaled * problem.units
     start = Pose(complex(unknowns[EAST], unknowns[NORTH]), unknowns[HEADING], problem.start_curvature_per_m)
-    path = trace(problem.vessel, start, unknowns[HELMS:BOLTS], unknowns[LENGTH], np.int64(4))
+    path = trace(problem.vessel, start, unknowns[HELMS:BOLTS], unknowns[LENGTH], 4)
     if gap_only:
         gap = path[-1]["position"] - (problem.laid[0] if len(problem.laid) else start.position)
         return np.array([gap.real / 100, gap.imag / 100])

@@ -114,7 +114,7 @@ def sail(network: QNetwork, vessel: Vessel, path: Path, sensor_errors: Floats) -
     track, offsets_m = np.empty(len(sensor_errors) + 1, np.complex128), np.empty(len(sensor_errors))
     pose = Pose(path[0]["position"], path[0]["heading_rad"], path[0]["curvature_per_m"])
     track[0] = pose.position
-    off = deviation(vessel, path, pose, np.int64(0))
+    off = deviation(vessel, path, pose, 0)
     for step in range(len(sensor_errors)):
         seen = deviation(vessel, path, sensed(vessel, pose, sensor_errors[step]), off.nearest)
         left_m = max(path[-1]["along_m"] - off.along_m, 0.01)

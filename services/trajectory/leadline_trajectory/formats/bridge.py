@@ -80,7 +80,7 @@ class BridgeReader:
         request.time_s = self._clock_s = max(time_s, request.school.time_s, self._clock_s)
         if not is_tick:
             self._sent_s = time_s
-        if with_vessel:
+        if with_vessel and self._heading_deg is not None:
             pose = pb.SeinerPose(lat=self._rmc.lat, lon=self._rmc.lon, heading_deg=self._heading_deg)
             request.vessel.CopyFrom(
                 pb.SeinerFix(time_s=time_s, pose=pose, rate_of_turn_deg_s=self._rate_deg_s)
@@ -181,7 +181,7 @@ class BridgeReader:
         if self._rmc is None:
             raise _Skipped("before the first RMC")
         own_time = getattr(sentence, "time", "")
-        if own_time == "":
+        if not isinstance(own_time, time):
             return self._rmc_s
         time_s = nearest_time_s(own_time, self._rmc_s)
         if time_s > self._rmc_s + _MOST_AHEAD_S:

@@ -99,7 +99,8 @@ def to_rtz(plan: pb.PlanSetResponse) -> str:
         if number > 1:  # a leg is the way to its waypoint
             ElementTree.SubElement(waypoint, "leg", geometryType="Loxodrome")
     ElementTree.indent(route)
-    return ElementTree.tostring(route, encoding="utf-8", xml_declaration=True).decode() + "\n"
+    document: bytes = ElementTree.tostring(route, encoding="utf-8", xml_declaration=True)
+    return document.decode() + "\n"
 
 
 def to_nmea(plan: pb.PlanSetResponse) -> str:
