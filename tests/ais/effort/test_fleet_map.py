@@ -61,7 +61,8 @@ def test_the_page_shows_land_tracks_effort_and_a_table_that_drives_the_map(tmp_p
         "unknown",
     ]
     drawn_hours = page.locator("#fleet-effort").evaluate(
-        "chart => chart._fullData[0].z.flatMap(row => [...row]).reduce((sum, hours) => sum + (hours || 0), 0)"
+        "chart => chart._fullData.find(trace => trace.visible).z"
+        ".flatMap(row => [...row]).reduce((sum, hours) => sum + (hours || 0), 0)"
     )
     assert drawn_hours == pytest.approx(survey.hours()["fishing_hours"].sum(), rel=1e-4)
     assert (column(page, 1)[0], column(page, 2)[0]) == (HOSTILE, "<b>name")
@@ -73,11 +74,14 @@ def test_the_page_shows_land_tracks_effort_and_a_table_that_drives_the_map(tmp_p
     assert [float(cell) for cell in column(page, 5)] == hours[::-1]
 
     whole = x_range(page, "#fleet-tracks")
+    assert "cells of 0.05°" in page.locator("#fleet-effort .gtitle").text_content()
     page.get_by_role("searchbox").fill("LIKE A MOORED")
     assert column(page, 1) == ["SIM-00004"]
     page.locator("#fleet-vessels tbody tr").click()
     assert np.ptp(x_range(page, "#fleet-tracks")) < np.ptp(whole) / 5
     assert x_range(page, "#fleet-effort") == pytest.approx(x_range(page, "#fleet-tracks"), abs=0.01)
+
+    assert "cells of 0.01°" in page.locator("#fleet-effort .gtitle").text_content()
 
     page.get_by_role("searchbox").fill("onerror")
     page.locator("#fleet-vessels tbody tr").click()
@@ -91,7 +95,11 @@ def test_a_fleet_on_the_antimeridian_is_in_one_piece(tmp_path, open_report):
 
     west, east = x_range(page, "#fleet-tracks")
     assert 178 < west < 180 < east < 182
-    for which in ("trace.meta == 'tracks'", "trace.meta == 'land'", "trace.type == 'heatmap'"):
+    for which in (
+        "trace.meta == 'tracks'",
+        "trace.meta == 'land'",
+        "trace.type == 'heatmap' && trace.visible",
+    ):
         chart = "#fleet-effort" if "heatmap" in which else "#fleet-tracks"
         shown = [
             x for line in traces(page, chart, f"trace => {which}") for x in line if x and west < x < east
@@ -99,6 +107,17 @@ def test_a_fleet_on_the_antimeridian_is_in_one_piece(tmp_path, open_report):
         assert min(shown) < 179.9 < 180.1 < max(shown)
     labels = page.locator("#fleet-tracks .xtick").all_text_contents()
     assert {"179.5°E", "180°", "179.5°W"} <= set(labels)
+
+    page.locator("#fleet-effort .nsewdrag").drag_to(
+        page.locator("#fleet-effort .nsewdrag"), target_position={"x": 20, "y": 200}, force=True
+    )
+    page.wait_for_function(f"document.getElementById('fleet-tracks').layout.xaxis.range[0] > {west + 0.1}")
+
+    dot = page.locator("#fleet-tracks .scatterlayer .point").bounding_box()
+    page.mouse.move(dot["x"] + 2, dot["y"] + 2)
+    page.wait_for_selector("#fleet-tracks .hovertext")
+    page.mouse.click(dot["x"] + 2, dot["y"] + 2)
+    page.wait_for_selector("#fleet-vessels tr[aria-selected=true]")
 
 
 def test_ten_thousand_vessels(tmp_path, open_report):

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -94,12 +95,17 @@ def _gears(properties: Mapping[str, Any]) -> frozenset[str] | None:
     listed = re.split("[,;]", listed) if isinstance(listed, str) else listed
     if not isinstance(listed, list) or not all(isinstance(gear, str) for gear in listed):
         listed = []
-    gears = frozenset(values.gear(pl.Series(listed, dtype=pl.String)).drop_nulls())
+    gears = _gear_classes(tuple(listed))
     if not gears:
         raise ValueError(
             'a closure needs "gears", such as ["trawl", "gillnet"] or "all"; a harbour, "kind": "harbour"'
         )
     return None if "all" in gears else gears
+
+
+@lru_cache
+def _gear_classes(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(values.gear(pl.Series(names, dtype=pl.String)).drop_nulls())
 
 
 def _season(properties: Mapping[str, Any]) -> Season | None:

@@ -23,7 +23,7 @@ _SEA, _LAND, _SHORE = "#eef5fa", "#e9e4d6", "#a39d8a"
 _HEAT = ("#fdf0b5", "#f9a242", "#d6362f", "#57106e")
 # Each is a multiple of the finest, so that no fine cell is cut in two.
 _CELLS_DEG = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0)
-_FEW_CELLS_ACROSS, _MOST_CELLS_ACROSS = 80, 250
+_MOST_CELLS = 250_000
 _MOST_MARKS = 2000
 _MARKS = {
     EventKind.GAP: ("Gap begins", "circle-open", "#16232e"),
@@ -62,6 +62,7 @@ def land(coast: Coast, view: View) -> list[Trace]:
             "fillcolor": _SEA if level == LAKE else _LAND,
             "showlegend": False,
             "meta": "land",
+            "zorder": -1,
         }
         for level in np.unique(coast.levels)
     ]
@@ -79,16 +80,18 @@ def zone_outlines(zones: Zones, view: View) -> list[Trace]:
     ]
 
 
-def heat_map(fine_cells: pl.DataFrame, view: View) -> tuple[list[Trace], float]:
-    """The finest grid that stays light and legible, less its empty rows and columns, and its cells' side."""
-    for cell_deg in _CELLS_DEG:
-        cells = sum_effort(fine_cells, ["cell"], cell_deg)
-        across = max(cells["lat"].n_unique(), cells["lon"].n_unique())
-        is_speckled = across > _FEW_CELLS_ACROSS and np.median(cells["fishing_s"].to_numpy()) < HOUR_S
-        if across <= _MOST_CELLS_ACROSS and not is_speckled:
-            break
-    if cells.is_empty():
-        return [], cell_deg
+def heat_maps(fine_cells: pl.DataFrame, view: View) -> list[Trace]:
+    """One for each size of cell that stays light, finest first. The page picks one to suit its zoom."""
+    grids = ((sum_effort(fine_cells, ["cell"], cell_deg), cell_deg) for cell_deg in _CELLS_DEG)
+    return [
+        _heat_map(cells, cell_deg, view)
+        for cells, cell_deg in grids
+        if 0 < cells["lat"].n_unique() * cells["lon"].n_unique() <= _MOST_CELLS
+    ]
+
+
+def _heat_map(cells: pl.DataFrame, cell_deg: float, view: View) -> Trace:
+    """A run of empty rows or columns is stored as one."""
     column = np.floor(view.x(cells["lon"].to_numpy()) / cell_deg)
     row = np.floor(cells["lat"].to_numpy() / cell_deg)
     x_edges, y_edges = np.union1d(column, column + 1), np.union1d(row, row + 1)
@@ -98,8 +101,10 @@ def heat_map(fine_cells: pl.DataFrame, view: View) -> tuple[list[Trace], float]:
     # A few crowded cells would otherwise leave all the rest pale.
     most_hours = np.quantile(hours, 0.99)
     middle = np.clip(np.quantile(hours, 0.6) / most_hours, 0.02, 0.4)
-    trace = {
+    return {
         "type": "heatmap",
+        "meta": cell_deg,
+        "visible": False,
         "x": x_edges * cell_deg,
         "y": y_edges * cell_deg,
         "z": packed(grid),
@@ -120,7 +125,6 @@ def heat_map(fine_cells: pl.DataFrame, view: View) -> tuple[list[Trace], float]:
         "hoverongaps": False,
         "hovertemplate": "%{z:,.1f} fishing hours<extra></extra>",
     }
-    return [trace], cell_deg
 
 
 def event_marks(events: Sequence[Event], view: View) -> list[Trace]:

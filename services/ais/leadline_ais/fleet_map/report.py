@@ -57,7 +57,7 @@ class FleetMap:
         )
         view, events, harbours = View.around(lat, lon), self._survey.events(), self._survey.reviewer.harbours
         base = [*figures.land(harbours.coast, view), *figures.zone_outlines(harbours.zones, view)]
-        heat, cell_deg = figures.heat_map(self._survey.map_cells(), view)
+        heat = figures.heat_maps(self._survey.map_cells(), view)
         effort_traces = [*heat, *base, *figures.event_marks(events, view)]
         x = view.x(lon)
         # A track that leaves one edge of a map of the world comes back at the other.
@@ -72,7 +72,7 @@ class FleetMap:
             report.figures(self._headlines(events)),
             report.chart(figures.figure("Tracks by gear", base, view), height_px=640, name="fleet-tracks"),
             report.chart(
-                figures.figure(f"Fishing hours in cells of {cell_deg:g}°", effort_traces, view),
+                figures.figure("Fishing hours", effort_traces, view),
                 height_px=640,
                 name="fleet-effort",
             ),

@@ -1,6 +1,7 @@
 // The two maps: they move together, and the first draws whichever vessels the table lists.
 
 const POINTS_DRAWN = 60000;
+const LEAST_CELL_PX = 3;
 const TICK_STEPS_DEG = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60];
 
 function asText(text) {
@@ -32,10 +33,10 @@ class Maps {
     // Three numbers a point: x, y, and whether a line starts there.
     this.points = new Float32Array(bytes.buffer);
     this.tracks = document.getElementById("fleet-tracks");
-    this.both = [this.tracks, document.getElementById("fleet-effort")];
+    this.effort = document.getElementById("fleet-effort");
     this.base = [...this.tracks.data];
     this.home = [[...this.tracks.layout.xaxis.range], [...this.tracks.layout.yaxis.range]];
-    for (const map of this.both) {
+    for (const map of [this.tracks, this.effort]) {
       map.on("plotly_relayout", (change) => {
         if (change["xaxis.tickvals"]) return;
         if (change["xaxis.autorange"]) this.look(...this.home);
@@ -55,12 +56,17 @@ class Maps {
     const [x, y] = [around(xRange, halfHeight * aspect), around(yRange, halfHeight)];
     const [xTicks, xLabels] = ticks(x, (lon) => degrees(lon - 360 * Math.round(lon / 360), "E", "W"));
     const [yTicks, yLabels] = ticks(y, (lat) => (Math.abs(lat) > 90 ? "" : degrees(lat, "N", "S")));
-    for (const map of this.both) {
-      Plotly.relayout(map, {
-        "xaxis.range": [...x], "xaxis.tickvals": xTicks, "xaxis.ticktext": xLabels,
-        "yaxis.range": [...y], "yaxis.tickvals": yTicks, "yaxis.ticktext": yLabels,
-      });
-    }
+    const axes = () => ({
+      "xaxis.range": [...x], "xaxis.tickvals": xTicks, "xaxis.ticktext": xLabels,
+      "yaxis.range": [...y], "yaxis.tickvals": yTicks, "yaxis.ticktext": yLabels,
+    });
+    Plotly.relayout(this.tracks, axes());
+
+    const grids = this.effort.data.filter((trace) => trace.type === "heatmap");
+    const shown = grids.find((grid) => (grid.meta * plot.w) / (x[1] - x[0]) >= LEAST_CELL_PX) ?? grids.at(-1);
+    const visible = this.effort.data.map((trace) => (grids.includes(trace) ? trace === shown : trace.visible));
+    const title = shown ? `Fishing hours in cells of ${shown.meta}°` : "No fishing was found";
+    Plotly.update(this.effort, { visible }, { ...axes(), "title.text": title });
   }
 
   // Every `stride`-th point of these vessels, and each one's last.
