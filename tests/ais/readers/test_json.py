@@ -62,6 +62,7 @@ REPORTS = {
     "Digitraffic": {"type": "FeatureCollection", "features": [DIGITRAFFIC]},
     "Digitraffic, wrapped": {"type": "VESSEL_LOCATION", "data": DIGITRAFFIC},
     "Digitraffic, with its topic": {"topic": f"vessels-v2/{MMSI}/location", "payload": MQTT},
+    "Digitraffic, dumped from Kafka": {"key": str(MMSI), "value": MQTT},
     "a vessel with its positions": {"mmsi": MMSI, "positions": [MQTT]},
 }
 

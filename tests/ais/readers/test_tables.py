@@ -216,6 +216,8 @@ def test_other_encodings_are_named_and_never_garble_an_id(read):
     with pytest.raises(InvalidInput, match="--encoding"):
         read(CLEAN.encode("utf-16"))
     assert read(CLEAN.encode("utf-16"), encoding="utf-16").rows == [FIX, FIX]
+    with pytest.raises(InvalidInput, match="--encoding"):
+        read(CLEAN.replace("mmsi", "渔船ID").encode("gbk"))
     nordic = CLEAN.replace(str(MMSI), "Bjørn").encode("cp1252")
     assert read(nordic).tally == {Fault.BAD_VESSEL_ID: 2}
     assert read(nordic, encoding="cp1252").rows == [fix(vessel_id="Bjørn")] * 2

@@ -20,6 +20,12 @@ if TYPE_CHECKING:
     from leadline_ais.readers.archive import Archive
     from leadline_ais.readers.columns import Batch
 
+_ADVICE = {
+    Fault.BAD_TIME: "see --time-format and --column timestamp=NAME",
+    Fault.NO_VESSEL_ID: "see --column vessel_id=NAME",
+    Fault.UNREADABLE: "see --column for fields with other names",
+}
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -128,5 +134,5 @@ def _inputs(
 
 
 def _why_none(tally: Tally) -> str:
-    advice = "; for the time, see --time-format and --column timestamp=NAME" * (Fault.BAD_TIME in tally)
-    return "; ".join(tally.lines()) + advice or "there are no records"
+    advice = [text for fault, text in _ADVICE.items() if fault in tally]
+    return "; ".join([*tally.lines(), *advice[:1]]) or "there are no records"

@@ -81,6 +81,8 @@ def _naming(name: Callable[[], str]) -> Iterator[None]:
     except InvalidInput as error:
         raise _Located(f"{name()}: {error}") from None
     except (*UNPACKING_ERRORS, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        if getattr(error, "errno", None):
+            raise
         cause = str(error).partition("\n")[0]
         raise _Located(f"{name()} is damaged: {cause}") from None
 

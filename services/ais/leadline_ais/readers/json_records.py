@@ -102,7 +102,8 @@ class JsonReader:
     def _read_object(self, record: dict[str, Any], outer_id: Any, nmea: NmeaReader, depth: int) -> None:
         shape = self._shape(record)
         names = shape.names
-        vessel_id = record.get(names.get("vessel_id", "")) or _mmsi_in(record.get("topic")) or outer_id
+        in_key = _mmsi_in(record.get("key")) or _mmsi_in(record.get("topic"))
+        vessel_id = record.get(names.get("vessel_id", "")) or in_key or outer_id
         if not shape.has_position:
             if sentences := _sentences(record):
                 nmea.read(sentences, record.get(names.get("timestamp", "")))

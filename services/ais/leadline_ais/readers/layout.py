@@ -121,6 +121,10 @@ def require_complete(layout: Layout, names: Iterable[str], options: "ReadOptions
     for role, wanted in options.columns.items():
         if wanted and role in options.roles and role not in layout.names and role not in ("date", "geometry"):
             raise InvalidInput(f"--column {role}={wanted} names no column; there are: {listed}")
+    if layout.missing and "\N{REPLACEMENT CHARACTER}" in listed:
+        raise InvalidInput(
+            f"the header is not {options.encoding} text; set --encoding, such as gbk or cp1252"
+        )
     if missing := layout.missing:
         raise InvalidInput(
             f"no column for {' or '.join(missing)} among: {listed}; name it with --column {missing[0]}=NAME"

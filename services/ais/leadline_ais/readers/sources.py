@@ -33,7 +33,7 @@ FREE_EXPANSION_BYTES = 64 * MEGABYTE
 
 UNPACKING_ERRORS = (
     EOFError,
-    gzip.BadGzipFile,
+    OSError,  # gzip and bzip2 raise it without an error number
     lzma.LZMAError,
     tarfile.TarError,
     zipfile.BadZipFile,
@@ -111,7 +111,7 @@ class _ZstdFrames(io.RawIOBase):
 _DECOMPRESSORS: dict[bytes, Any] = {
     b"\x1f\x8b": gzip.open,
     b"\x28\xb5\x2f\xfd": lambda stream: io.BufferedReader(_ZstdFrames(stream)),
-    b"BZh9": bz2.open,
+    b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
 
