@@ -113,7 +113,7 @@ def test_a_fleet_on_the_antimeridian_is_in_one_piece(tmp_path, open_report):
     )
     page.wait_for_function(f"document.getElementById('fleet-tracks').layout.xaxis.range[0] > {west + 0.1}")
 
-    dot = page.locator("#fleet-tracks .scatterlayer .point").bounding_box()
+    dot = page.locator("#fleet-tracks .trace .point").bounding_box()
     page.mouse.move(dot["x"] + 2, dot["y"] + 2)
     page.wait_for_selector("#fleet-tracks .hovertext")
     page.mouse.click(dot["x"] + 2, dot["y"] + 2)
