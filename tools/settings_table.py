@@ -26,7 +26,7 @@ def settings_table() -> str:
         import_module(module)
     rows = [
         (f"`{section.variable(name)}`", _default(field), _meaning(name, field))
-        for section in sorted(_sections(Section), key=lambda section: section.variable("").lower())
+        for section in sorted(set(_sections(Section)), key=lambda section: section.variable(""))
         for name, field in section.model_fields.items()
     ]
     return f"{INTRODUCTION}\n{table(('Setting', 'Default', 'Meaning'), rows)}"

@@ -10,7 +10,7 @@ import typer
 
 from leadline.errors import LeadlineError
 from leadline.registry import service_module, service_packages, service_summary
-from leadline.terminal import note
+from leadline.terminal import note, printable
 
 
 def main() -> NoReturn:
@@ -129,5 +129,5 @@ def _help_when_bare(context: typer.Context) -> None:
 
 
 def _fail(cause: str, exit_code: int = 1) -> NoReturn:
-    note(f"leadline: {' '.join(cause.split())}")
+    note(f"leadline: {printable(' '.join(cause.split()))}")
     sys.exit(exit_code)

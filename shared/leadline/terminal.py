@@ -25,9 +25,14 @@ def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def printable(text: str) -> str:
+    """Users' text with its control characters shown as escapes, which no terminal acts on."""
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
 def aligned(rows: Sequence[Sequence[str]], justify: Callable[[str, int], str] = str.ljust) -> str:
-    """In columns. Control characters in users' text are shown as escapes, which no terminal acts on."""
-    shown = [[cell if cell.isprintable() else repr(cell)[1:-1] for cell in row] for row in rows]
+    """A table in columns."""
+    shown = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
     return "\n".join("  ".join(map(justify, row, widths)).rstrip() for row in shown)
 
