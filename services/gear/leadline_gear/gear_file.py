@@ -4,7 +4,7 @@ import difflib
 import tomllib
 from collections.abc import Mapping
 from dataclasses import fields
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -35,13 +35,13 @@ def preset_texts() -> dict[str, str]:
     return {file.name.removesuffix(".toml"): file.read_text(encoding="utf-8") for file in presets}
 
 
-@cache
 def preset(name: str) -> Gear:
     if name not in preset_texts():
         raise NotFound(f"there is no preset {name!r}; the presets are {', '.join(preset_texts())}")
     return parse_gear(preset_texts()[name])
 
 
+@lru_cache(maxsize=64)
 def parse_gear(text: str) -> Gear:
     if len(text) > MAX_GEAR_FILE_CHARS:
         raise InvalidInput(f"the gear file has over {MAX_GEAR_FILE_CHARS:,} characters")

@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -26,6 +27,7 @@ SIMULATED = Counter("leadline_gear_simulated_seconds", "Simulated time of sets."
 PROFILES = Counter("leadline_gear_profile_requests", "Sinking profiles asked for.", ["cache"])
 
 _FRAME_INTERVAL_S = 10
+_PROFILE_THREADS = 4  # one for each let-go course; also bounds the memory of many new profiles at once
 
 
 class GearService(gear_pb2_grpc.GearServiceServicer, Service):
@@ -36,6 +38,7 @@ class GearService(gear_pb2_grpc.GearServiceServicer, Service):
         self._free_runs = threading.Semaphore(settings.max_runs)
         self._profiles: OrderedDict[Hashable, gear_pb2.GetSinkingProfileResponse] = OrderedDict()
         self._profiles_lock = threading.Lock()
+        self._profile_pool = ThreadPoolExecutor(_PROFILE_THREADS, thread_name_prefix="profile")
         for integrator in Integrator:
             for outcome in ("ok", "unstable", "cancelled"):
                 RUNS.labels(integrator.value, outcome)
@@ -49,6 +52,9 @@ class GearService(gear_pb2_grpc.GearServiceServicer, Service):
         moment = requests.read_set(gear_pb2.SimulateSetRequest(duration_s=1))
         for integrator in Integrator:
             Simulation(replace(moment, integrator=integrator)).finish()
+
+    def close(self) -> None:
+        self._profile_pool.shutdown(cancel_futures=True)
 
     def SimulateSet(
         self, request: gear_pb2.SimulateSetRequest, context: grpc.ServicerContext
@@ -84,9 +90,8 @@ class GearService(gear_pb2_grpc.GearServiceServicer, Service):
         PROFILES.labels("hit" if profile else "miss").inc()
         if profile:
             return profile
-        profile = responses.profile_response(
-            gear, sinking_profile_m(gear, speed_m_s, water, _stop_with(context))
-        )
+        profile_m = sinking_profile_m(gear, speed_m_s, water, _stop_with(context), self._profile_pool)
+        profile = responses.profile_response(gear, profile_m)
         with self._profiles_lock:
             self._profiles[key] = profile
             if len(self._profiles) > self._settings.cached_profiles:

@@ -534,7 +534,7 @@ class SimulateSetRequest(_message.Message):
     """
     columns: _builtins.int
     """Columns of the simulated mesh along the floatline: a multiple of 16 from 32 to 640, by default 80.
-    The mesh may have up to 50,000 nodes.
+    The mesh may have up to 20,000 nodes.
     """
     pursing_delay_s: _builtins.float
     """Time from the vessel's return to the skiff until pursing starts, from 0 to 1,800; by default 60."""

@@ -64,7 +64,7 @@ def test_a_tilted_line_glides_on_its_lift(integrator):
 def test_a_rope_carries_more_water_across_the_flow_than_along_it(integrator):
     for end, inertia_kg in ((1, 1), 1.5 * MASS_KG), ((0, 2), MASS_KG):
         line = chain([(0, 1), end], drag=0)
-        line = replace(line, links=replace(line.links, cross_mass_kg=np.array([MASS_KG])))
+        line = replace(line, links=line.links._replace(cross_mass_kg=np.array([MASS_KG])))
         motion, _ = run(line, integrator, 2, step_s=0.002)
         assert motion.velocity_m_s[2] == pytest.approx(2 * WEIGHT_N / inertia_kg, rel=5e-3)
 

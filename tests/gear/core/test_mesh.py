@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from leadline.errors import InvalidInput
 from leadline.units import KGF_N
-from leadline_gear.core.design import Floatline, Panel
-from leadline_gear.core.mesh import MAX_NODES, build_mesh
+from leadline_gear.core.design import Panel
+from leadline_gear.core.grid import MAX_NODES
+from leadline_gear.core.mesh import build_mesh
 from tests.gear.sets import PAPER, plausible_set
 
 RECTANGLE = replace(PAPER, skiff_wing=None, vessel_wing=None)
@@ -63,7 +64,6 @@ def test_every_strand_joins_the_leadline_to_a_float(seed, columns):
 
 
 def test_the_limit_on_nodes_is_met_from_both_sides():
-    deep = replace(RECTANGLE, floatline=Floatline(1000, 48_712))
-    assert 0.9 * MAX_NODES < len(build_mesh(deep, 384).slot) <= MAX_NODES
-    with pytest.raises(InvalidInput, match="over 50,000 nodes"):
-        build_mesh(deep, 400)
+    assert 0.9 * MAX_NODES < len(build_mesh(PAPER, 368).slot) <= MAX_NODES
+    with pytest.raises(InvalidInput, match="over 20,000 nodes"):
+        build_mesh(PAPER, 384)

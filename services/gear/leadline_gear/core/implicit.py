@@ -81,11 +81,11 @@ def advance(model: Model, work: Workspace, trace: Trace, start_s: int, step_s: f
 @inlined
 def _steps_in_second(model: Model, time_s: float, step_s: float) -> int:
     """Rings that bunch on a taut wire are stiff sideways, which the mobility holds only roughly."""
-    rate_squared = 0.0
+    stiffest_n_m = 0.0
     for slot in model.purse_wire.blocks:
-        stiffness = load(model.loads.sideways_n_m, slot) * share_in_water(model.nodes, slot, time_s, step_s)
-        rate_squared = max(rate_squared, peak(stiffness / load(model.nodes.mass_kg, slot)))
-    shortening = math.sqrt(rate_squared) / _RING_RATE_PER_S
+        is_free = share_in_water(model.nodes, slot, time_s, step_s)
+        stiffest_n_m = max(stiffest_n_m, peak(load(model.loads.sideways_n_m, slot) * is_free))
+    shortening = math.sqrt(stiffest_n_m / model.purse_wire.winch[0]["ring_kg"]) / _RING_RATE_PER_S
     return math.ceil((min(shortening, _MOST_SHORTENING) if shortening > 1 else 1) / step_s - 1e-9)
 
 

@@ -16,6 +16,7 @@ from leadline_gear.core.tables import SURFACE_LAYER_M
 MAX_TOWLINE_M = 1000.0
 
 _SHORT_TRACK = 0.99  # a track of straight legs is a little shorter than the curve that it samples
+_MOST_RINGS = 81  # a finer mesh hangs between them, as a real leadline does
 _RING_STACK = 0.005  # wire that the bunched rings take up, as a share of the net's length
 _RINGS_UP_M = 6.0  # wire left out beside that, both ends together
 _ALONGSIDE_M = 3.0
@@ -101,14 +102,16 @@ def shoot(gear: Gear, mesh: Mesh, track: Track, water: Water, hauling: Hauling |
         limit_n=limit_n,
         shortest_m=_ALONGSIDE_M,
     )
+    rings = leadline[np.linspace(0, len(leadline) - 1, min(len(leadline), _MOST_RINGS)).round().astype(int)]
     purse_wire = Wire(
-        through=np.array([vessel, *leadline, vessel]),
+        through=np.array([vessel, *rings, vessel]),
         stiffness_n_m=gear.purse_wire.stiffness_n / length_m,
         starts_s=starts_s + math.ceil(hauling.pursing_delay_s) if hauling else np.inf,
         speed_m_s=hauling.pursing_speed_m_s if hauling else 0.0,
         limit_n=limit_n,
         shortest_m=_RING_STACK * length_m + _RINGS_UP_M,
-        stack_m=_RING_STACK * length_m / (len(leadline) + 1),
+        stack_m=_RING_STACK * length_m / (len(rings) + 1),
+        ring_kg=mesh.mass_kg[leadline].sum() / len(rings),
         weight_n=mesh.wire_weight_n,
     )
     return Structure(masses, mesh.links, water, purse_wire, towline)

@@ -59,7 +59,7 @@ class Simulation:
         self.seine_set = seine_set
         self.mesh = mesh = build_mesh(gear, seine_set.columns)
         structure = shoot(gear, mesh, track, seine_set.water, seine_set.hauling)
-        self._entered_s = track.paid_out_s(mesh.along_m, gear.floatline.length_m)
+        self._node_entered_s = track.paid_out_s(mesh.along_m, gear.floatline.length_m)
         self.along_m = np.arange(1, POINTS + 1) / POINTS * gear.floatline.length_m
         self.entered_s = track.paid_out_s(self.along_m, gear.floatline.length_m)
         self.rings_up_s: int | None = None
@@ -73,10 +73,8 @@ class Simulation:
         self.motion = Motion(structure, seine_set.integrator, step_s, stop)
         self._edges = np.concatenate([mesh.floatline, mesh.leadline])
         self._edge_links = np.concatenate([mesh.floatline_links, mesh.leadline_links])
-        at_let_go = self.motion.position_m[None, :, self._edges]
-        self._parts = [
-            self._measure(Samples(at_let_go, np.zeros((1, len(self._edge_links))), np.zeros((1, 2))))
-        ]
+        no_tension_n = np.zeros((1, len(self._edge_links))), np.zeros((1, 2))
+        self._parts = [self._measure(Samples(self.motion.position_m[None, :, self._edges], *no_tension_n))]
 
     def run(self, pause_every_s: int = MAX_DURATION_S) -> Iterator[None]:
         """Simulate to the end, pausing at let-go, at every multiple of the interval and at the end."""
@@ -104,7 +102,7 @@ class Simulation:
         """Where every node is now. Those that are still aboard are at the vessel."""
         time_s = self.motion.time_s
         vessel_m = np.append(self.seine_set.track.at(time_s), 0)
-        return np.where(self._entered_s <= time_s, self.motion.position_m[:, :-1], vessel_m[:, None])
+        return np.where(self._node_entered_s <= time_s, self.motion.position_m[:, :-1], vessel_m[:, None])
 
     def progress(self) -> float:
         time_s, track, hauling = self.motion.time_s, self.seine_set.track, self.seine_set.hauling
@@ -127,17 +125,7 @@ class Simulation:
         depth_m = leads_m[:, 2, left] * (1 - share) + leads_m[:, 2, right] * share
         depth_m = np.where(time_s[:, None] > self.entered_s, np.maximum(depth_m, 0), 0)
 
-        # The way out is rimmed by the two ends and the leadline. The rim's vector area has a vertical part,
-        # the open bottom, and a horizontal part, the gap in the wall.
-        rim_m = np.concatenate([floats_m[..., :1], leads_m, floats_m[..., -1:]], axis=2)
-        is_aboard = (
-            time_s[:, None] < self._entered_s[self._edges[np.r_[0, columns + 1 : 2 * columns + 2, columns]]]
-        )
-        vessel_m = np.column_stack([*self.seine_set.track.at(time_s), np.zeros(len(time_s))])
-        rim_m = np.where(is_aboard[:, None], vessel_m[..., None], rim_m)
-        products = rim_m @ np.roll(rim_m, -1, axis=2).transpose(0, 2, 1)
-        area_m2 = (products - products.transpose(0, 2, 1)) / 2
-
+        under_vessel_m2, below_m2 = self._openings_m2(time_s, samples.position_m)
         float_spacing_m = self.seine_set.gear.floatline.length_m / columns
         return Curves(
             depth_m=depth_m,
@@ -145,10 +133,23 @@ class Simulation:
             towline_tension_n=samples.winch_n[:, 1],
             floatline_tension_n=floatline_n,
             leadline_tension_n=leadline_n,
-            opening_under_vessel_m2=np.hypot(area_m2[:, 1, 2], area_m2[:, 2, 0]),
-            opening_below_m2=np.abs(area_m2[:, 0, 1]),
+            opening_under_vessel_m2=under_vessel_m2,
+            opening_below_m2=below_m2,
             submerged_floatline_m=(floats_m[:, 2] > _SUBMERGED_M).sum(axis=1) * float_spacing_m,
         )
+
+    def _openings_m2(self, time_s: Array, edges_m: Array) -> tuple[Array, Array]:
+        """The way out is rimmed by the two ends and the leadline.
+
+        The horizontal part of that rim's vector area is the gap in the wall; the vertical part is the bottom.
+        """
+        floats, leads = np.split(np.arange(len(self._edges)), 2)
+        rim = np.array([floats[0], *leads, floats[-1]])
+        is_aboard = time_s[:, None, None] < self._node_entered_s[self._edges[rim]]
+        vessel_m = np.column_stack([*self.seine_set.track.at(time_s), np.zeros(len(time_s))])
+        rim_m = np.where(is_aboard, vessel_m[..., None], edges_m[..., rim])
+        east, north, down = np.cross(rim_m, np.roll(rim_m, -1, axis=2), axis=1).sum(axis=2).T / 2
+        return np.hypot(east, north), np.abs(down)
 
 
 def time_to_depth_s(depth_m: Array, entered_s: float, target_m: float) -> float | None:

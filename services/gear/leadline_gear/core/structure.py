@@ -1,7 +1,7 @@
 """Masses joined by springs, as plain lists: what the mesh makes and the solvers are given."""
 
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,7 @@ class Masses:
     slot: Array  # place in the solvers' tables; any distinct numbers are right, and a regular pattern is fast
 
 
-@dataclass(frozen=True)
-class Links:
+class Links(NamedTuple):
     """Springs that only pull, and the drag of the twine or rope that they stand for."""
 
     ends: Array  # (2, links)
@@ -45,6 +44,7 @@ class Wire:
     limit_n: float = 0.0
     shortest_m: float = 0.0
     stack_m: float = 1.0  # wire that a mass takes up when it lies against the next
+    ring_kg: float = 1.0  # what moves with each mass that it runs through
     weight_n: float = 0.0  # what the masses carry while all the wire is out
 
 

@@ -83,7 +83,7 @@ class Packed(NamedTuple):
     link_slots: Array
 
 
-_WINCH_SETTINGS = ("stiffness_n_m", "starts_s", "speed_m_s", "limit_n", "shortest_m", "stack_m")
+_WINCH_SETTINGS = ("stiffness_n_m", "starts_s", "speed_m_s", "limit_n", "shortest_m", "stack_m", "ring_kg")
 _WINCH_STATE = ("lift_n", "length_m", "out_m", "first_length_m", "tension_n", "holds_n", "is_in")
 _WINCH = np.dtype([(name, float) for name in _WINCH_SETTINGS + _WINCH_STATE])
 
