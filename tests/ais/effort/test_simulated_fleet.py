@@ -28,14 +28,14 @@ def test_reported_speeds_agree_with_the_positions():
     assert np.quantile(abs(error_kn), 0.95) < 1
 
 
-def test_boats_moor_by_the_coast_and_fish_at_sea():
+def test_boats_moor_by_the_coast_and_never_cross_land():
     fleet, coast = simulate_fleet(60), load_coast()
     tracks = fleet.tracks
     first = tracks.offsets[:-1][np.array(fleet.kinds) != "net_buoy"]
     assert coast.is_near(tracks.lat[first], tracks.lon[first], 3000).all()
-    nearby = coast.polygons[shapely.intersects(coast.polygons, shapely.box(120, 34, 126, 39))]
-    land = shapely.union_all(shapely.clip_by_rect(nearby, 120, 34, 126, 39))
-    assert not shapely.contains_xy(land, tracks.lon[fleet.fishing], tracks.lat[fleet.fishing]).any()
+    nearby = coast.polygons[shapely.intersects(coast.polygons, shapely.box(140, 37, 145, 42))]
+    land = shapely.union_all(shapely.clip_by_rect(nearby, 140, 37, 145, 42))
+    assert not shapely.contains_xy(land, tracks.lon, tracks.lat).any()
 
 
 def test_the_command_writes_the_same_fleet_as_csv_and_parquet(leadline, tmp_path):

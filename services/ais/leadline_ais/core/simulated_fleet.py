@@ -1,4 +1,4 @@
-"""A seeded, simulated fleet off Shandong, for demonstrations and load. It is no evidence of accuracy."""
+"""A seeded, simulated fleet off Japan, for demonstrations and load. It is no evidence of accuracy."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -14,10 +14,10 @@ from leadline_ais.core.tracks import Tracks, Vessel
 
 DEFAULT_END_S = 1_634_688_000  # 2021-10-20 00:00 UTC
 
-# Berths with open sea to the east. They lie far from the training fleet's home waters, so that the
+# Berths with open sea to the east. They lie far from the training fleet's waters, so that the
 # classifier goes by how these boats move.
-_HARBOURS = ((37.375, 122.690), (37.260, 122.595), (36.860, 122.450), (36.120, 120.730), (36.920, 122.550))
-_SOLAR_OFFSET_H = 8.2
+_HARBOURS = ((40.45, 141.695), (40.13, 141.859), (39.55, 142.081), (39.1, 141.923), (38.29, 141.596))
+_SOLAR_OFFSET_H = 9.5
 _FISHING_SHIP, _PASSENGER_SHIP = 30, 60
 _SILENT_H = 15
 
@@ -176,12 +176,13 @@ def _gillnet(voyage: _Voyage) -> None:
 
 
 def _ferry(voyage: _Voyage) -> None:
-    """Six round trips a day across a bay."""
+    """Three round trips a day along the coast."""
     voyage.harbour, voyage.cruising_kn = _HARBOURS[1], 16.0
     north_nm = (_HARBOURS[0][0] - _HARBOURS[1][0]) * 60
     east_nm = (_HARBOURS[0][1] - _HARBOURS[1][1]) * 60 * math.cos(math.radians(_HARBOURS[1][0]))
     voyage.lie_still(voyage.hours_until(6))
-    for berth in [(east_nm, north_nm), (0.0, 0.0)] * 6:
+    for berth in [(east_nm, north_nm), (0.0, 0.0)] * 3:
+        voyage.steam_to(3.0, north_nm / 2)
         voyage.steam_to(*berth)
         voyage.lie_still(0.6)
 
@@ -192,7 +193,7 @@ def _moored(voyage: _Voyage) -> None:
 
 def _net_buoy(voyage: _Voyage) -> None:
     """Carried round by one tide."""
-    voyage.harbour = (36.3, 122.3)
+    voyage.harbour = (38.9, 142.3)
     for hour in range(12):
         voyage.sail(12.42 / 12, voyage.between(0.4, 0.9), 30 * hour)
 

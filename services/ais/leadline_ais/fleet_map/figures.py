@@ -27,7 +27,7 @@ _MOST_CELLS = 250_000
 _MOST_MARKS = 2000
 _MARKS = {
     EventKind.GAP: ("Gap begins", "circle-open", "#16232e"),
-    EventKind.CLOSURE: ("Closure event", "x", "#c2007a"),
+    EventKind.CLOSURE: ("Closure event", "x", "#0050e0"),
 }
 
 
@@ -70,8 +70,8 @@ def land(coast: Coast, view: View) -> list[Trace]:
 
 def zone_outlines(zones: Zones, view: View) -> list[Trace]:
     kinds = (
-        ("Closure", [closure.area for closure in zones.closures], "#c2007a"),
-        ("Harbour", zones.harbours, "#4a5b68"),
+        ("Closure", [closure.area for closure in zones.closures], "#16232e"),
+        ("Harbour", zones.harbours, "#8a949c"),
     )
     return [
         _outline(view, np.array(areas), {"color": colour, "width": 1.5, "dash": "dash"}) | {"name": name}
