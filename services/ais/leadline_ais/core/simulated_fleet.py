@@ -16,7 +16,7 @@ DEFAULT_END_S = 1_634_688_000  # 2021-10-20 00:00 UTC
 
 # Berths with open sea to the east. They lie far from the training fleet's waters, so that the
 # classifier goes by how these boats move.
-_HARBOURS = ((40.45, 141.695), (40.13, 141.859), (39.55, 142.081), (39.1, 141.923), (38.29, 141.596))
+_HARBOURS = ((40.45, 141.695), (40.15, 141.885), (39.55, 142.081), (39.1, 141.923), (38.29, 141.596))
 _SOLAR_OFFSET_H = 9.5
 _FISHING_SHIP, _PASSENGER_SHIP = 30, 60
 _SILENT_H = 15
