@@ -3,8 +3,9 @@
 import time
 from datetime import UTC, datetime
 
-import numpy as np
 import polars as pl
+from kafka import KafkaProducer
+from kafka.errors import KafkaError
 
 from leadline.terminal import note
 from leadline.units import DAY_S
@@ -17,6 +18,7 @@ _VESSELS = 60
 _PAST_DAYS, _LIVE_DAYS = 5, 14
 _INTERVAL_S = 180
 _REPORTS_A_RECORD = 1000
+_PAUSE_S = 1.0
 
 
 def simulate_reports(now_s: int) -> pl.DataFrame:
@@ -30,7 +32,7 @@ def simulate_reports(now_s: int) -> pl.DataFrame:
         [(f"{vessel.id}-{run}", vessel.name, vessel.ship_type) for vessel in tracks.vessels],
         schema=["vessel_id", "name", "ship_type"],
         orient="row",
-    )[np.repeat(np.arange(len(tracks)), np.diff(tracks.offsets))]
+    )[tracks.owners]
     return vessels.with_columns(
         timestamp=tracks.time_s, lat=tracks.lat, lon=tracks.lon, sog=tracks.sog_kn, cog=tracks.cog_deg
     ).sort("timestamp")
@@ -41,18 +43,27 @@ def feed() -> None:
     ensure_topics(kafka)
     reports = simulate_reports(int(time.time()))
     note(f"Feeding {_VESSELS} simulated vessels for {_LIVE_DAYS} days")
-    with open_producer(kafka) as producer:
-        while not reports.is_empty():
-            due = min(reports["timestamp"].search_sorted(int(time.time()), side="right"), _REPORTS_A_RECORD)
-            if due:
-                lines = reports.head(due).write_ndjson().encode()
-                # One key keeps the feed in one partition, and so in order.
-                sent = producer.send(kafka.raw_topic, lines, b"simulated")
-                producer.flush()
-                sent.get()
-                reports = reports.slice(due)
-            else:
-                time.sleep(1)
+    while not reports.is_empty():
+        try:
+            with open_producer(kafka) as producer:
+                while not reports.is_empty():
+                    reports = _send_due(producer, kafka.raw_topic, reports)
+        except KafkaError as error:
+            note(f"Trying Kafka again: {error}")
+            time.sleep(_PAUSE_S)
+
+
+def _send_due(producer: KafkaProducer, topic: str, reports: pl.DataFrame) -> pl.DataFrame:
+    """Return the reports that are left."""
+    due = min(reports["timestamp"].search_sorted(int(time.time()), side="right"), _REPORTS_A_RECORD)
+    if due:
+        # One key keeps the feed in one partition, and so in order.
+        sent = producer.send(topic, reports.head(due).write_ndjson().encode(), b"simulated")
+        producer.flush()
+        sent.get()
+    else:
+        time.sleep(_PAUSE_S)
+    return reports.slice(due)
 
 
 if __name__ == "__main__":

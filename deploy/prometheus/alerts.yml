@@ -90,8 +90,8 @@ groups:
           summary: Partitions keep moving between workers
 
       - alert: KafkaWritesFailing
-        expr: sum by (stage) (increase(leadline_ais_failed_transactions_total[5m])) > 0
-        for: 6m
+        expr: sum by (stage) (increase(leadline_ais_failed_transactions_total[2m])) > 0
+        for: 5m
         labels: {severity: critical}
         annotations:
           summary: "Kafka keeps refusing the writes of the {{ $labels.stage }} stage"

@@ -149,7 +149,7 @@ tests:
     input_series:
       - {series: 'leadline_ais_failed_transactions_total{stage="track"}', values: 0 1x18 2+1x15}
     alert_rule_test:
-      - {alertname: KafkaWritesFailing, eval_time: 5m}
+      - {alertname: KafkaWritesFailing, eval_time: 2m}
       - {alertname: KafkaWritesFailing, eval_time: 8m}
       - alertname: KafkaWritesFailing
         eval_time: 28m

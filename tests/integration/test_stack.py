@@ -8,7 +8,6 @@ import socket
 import subprocess
 import sys
 import time
-from importlib.resources import files
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import urlopen
@@ -28,7 +27,15 @@ from tests.dashboards import CHECKOUT, queries, read_dashboard
 from tests.integration.conftest import skipping_if_not_installed
 from tests.streaming import Deployment, eventually_equal, wait_for
 
-VESSELS = 24
+VESSELS, DEMO_VESSELS = 12, 60
+CLOSED_SEA = {
+    "type": "Feature",
+    "properties": {"name": "Every sea", "gears": "all"},
+    "geometry": {
+        "type": "Polygon",
+        "coordinates": [[[-180, -80], [180, -80], [180, 80], [-180, 80], [-180, -80]]],
+    },
+}
 PORTS = [
     *(f"{service}_{port}" for service in ("GEAR", "TRAJECTORY", "AIS") for port in ("PORT", "METRICS_PORT")),
     *(f"STACK_{part}_PORT" for part in ("KAFKA", "POSTGRES", "PROMETHEUS", "GRAFANA")),
@@ -39,10 +46,13 @@ PORTS = [
 class LocalStack:
     def __init__(self, folder):
         self.folder = folder / "stack"
+        (folder / "closure.geojson").write_text(json.dumps(CLOSED_SEA))
         self.ports = {name: free_port() for name in PORTS}
         named = os.environ.get("LEADLINE_TEST_KAFKA_BOOTSTRAP")
         with skipping_if_not_installed():
+            # Making one looks for every program, and starts none.
             Stack(StackSettings.load(folder=folder / "probe", kafka_bootstrap=named))
+        self.demo = [] if named else ["--demo"]  # refused on a broker that is not the stack's
         self.stream = Deployment(named or self.address("STACK_KAFKA"))
         self.environment = {
             **self.stream.environment,
@@ -53,9 +63,7 @@ class LocalStack:
             "LEADLINE_STACK_SCRAPE_PERIOD_S": "1",
             "LEADLINE_STORE_GROUP": f"{self.stream.kafka.group}.store",
             "LEADLINE_TRAJECTORY_POLICY_DIR": str(folder / "policies"),
-            "LEADLINE_AIS_ZONES_FILE": str(
-                files("leadline_ais") / "effort/examples/simulated-reserve.geojson"
-            ),
+            "LEADLINE_AIS_ZONES_FILE": str(folder / "closure.geojson"),
         }
 
     def address(self, name):
@@ -104,7 +112,7 @@ def stack(tmp_path_factory, leadline):
     folder = tmp_path_factory.mktemp("stack")
     stack = LocalStack(folder)
     try:
-        started = stack.run("up")
+        started = stack.run("up", *stack.demo)
         assert started.returncode == 0, started.stdout + started.stderr
         # Prometheus must see each counter before it moves.
         wait_for(lambda: stack.values("count(sum_over_time(up[1m]) > 1)") == [5])
@@ -133,7 +141,7 @@ def test_the_store_holds_what_the_service_answers(stack):
         differing = gears.items() ^ {(row["vessel_id"], row["gear"]) for row in stored}
         return len(gears), bool(events), differing, events ^ stored_events
 
-    eventually_equal(differences, (VESSELS, True, set(), set()))
+    eventually_equal(differences, (VESSELS + DEMO_VESSELS * len(stack.demo), True, set(), set()))
 
 
 def test_every_panel_of_the_store_has_rows_and_each_map_has_coordinates(stack):

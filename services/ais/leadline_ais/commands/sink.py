@@ -1,12 +1,10 @@
 """`leadline ais sink`: copies the stream to PostgreSQL."""
 
-import signal
-import threading
 from typing import Annotated
 
 import typer
 
-from leadline.errors import FailedPrecondition, Unavailable
+from leadline.errors import Unavailable
 from leadline_ais.commands.group import app
 
 
@@ -29,25 +27,19 @@ def sink(
         print("STORING")
         return
 
-    from prometheus_client import start_http_server
-
     from leadline.logs import log_as_json
+    from leadline.metrics import serve_metrics
     from leadline.settings import RpcSettings
+    from leadline.signals import stop_on_signal
     from leadline_ais.settings import KafkaSettings
     from leadline_ais.store.metrics import READY, REGISTRY
     from leadline_ais.store.sink import Sink
 
-    shared, stopping = RpcSettings.load(), threading.Event()
-    copier = Sink(settings, KafkaSettings.load(), stopping)
+    shared = RpcSettings.load()
+    copier = Sink(settings, KafkaSettings.load(), stop_on_signal())
     READY.set_function(copier.is_ready)
-    try:
-        start_http_server(settings.metrics_port, shared.host, REGISTRY)
-    except OSError as error:
-        cause = f"cannot serve metrics on port {settings.metrics_port}: {error.strerror}"
-        raise FailedPrecondition(cause) from None
+    serve_metrics(shared.host, settings.metrics_port, REGISTRY)
     log_as_json("ais", shared.log_level)
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stopping.set())
     copier.run()
 
 
