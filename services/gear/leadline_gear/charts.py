@@ -100,8 +100,8 @@ def net_in_motion(film: Film) -> Figure:
     slider = {
         "active": opening,
         "currentvalue": {"suffix": " s after let-go"},
-        "x": 0.14,
-        "len": 0.84,
+        "x": 0.24,
+        "len": 0.74,
         "steps": [{"label": f["name"], "method": "animate", "args": [[f["name"]], at_once]} for f in frames],
     }
     buttons = [
@@ -117,8 +117,9 @@ def net_in_motion(film: Film) -> Figure:
             "scene": _scene(film.frames),
             "sliders": [slider],
             "updatemenus": [
-                {"type": "buttons", "direction": "left", "x": 0.12, "y": -0.06, "buttons": buttons}
+                {"type": "buttons", "direction": "left", "x": 0.22, "y": -0.06, "buttons": buttons}
             ],
+            "legend": {"orientation": "h", "x": 0, "y": 1},
             "margin": {"l": 8, "r": 8},
         },
     }
@@ -145,7 +146,7 @@ def _scene(frames: Sequence[NetFrame]) -> Figure:
         "yaxis": {"title": {"text": "North, m"}, "range": [low_m[1], high_m[1]]},
         "zaxis": {"title": {"text": "Depth, m"}, "range": [high_m[2], low_m[2]]},
         "aspectmode": "manual",
-        "aspectratio": dict(zip("xyz", size / size.max() * 1.5, strict=True)),
+        "aspectratio": dict(zip("xyz", size / size.max() * 1.3, strict=True)),
         "camera": {"eye": {"x": 1.6, "y": -1.0, "z": 0.65}, "center": {"z": -0.2}},
     }
 
@@ -181,7 +182,7 @@ def _over_time(
         }
         end_s = result.rings_up_s or result.time_s[-1]
         band = {"x0": pursing[0], "x1": end_s, "yref": "paper", "y0": 0, "y1": 1, "label": label}
-        style = {"type": "rect", "layer": "below", "fillcolor": "rgba(0,114,178,0.06)", "line": {"width": 0}}
+        style = {"type": "rect", "fillcolor": "rgba(0,114,178,0.06)", "line": {"width": 0}}
         figure["layout"]["shapes"] = [band | style]
     return figure
 

@@ -524,7 +524,7 @@ class SimulateSetRequest(_message.Message):
     """Speed at which the towline is hauled, from 0.2 to 4; by default 2."""
     duration_s: _builtins.float
     """Length of the run, from 1 to 7,200. By default it ends when the rings are up (or at 7,200 if the
-    winch stalls), or after 900 s without pursing.
+    winch stalls), or without pursing after 900 s, but not sooner than 300 s after the track.
     """
     integrator: Global___NetIntegrator.ValueType
     """The integrator."""

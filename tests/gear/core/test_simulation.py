@@ -5,7 +5,7 @@ import pytest
 
 from leadline.units import KGF_N
 from leadline_gear.core.integration import Integrator, Motion
-from leadline_gear.core.shooting import Hauling
+from leadline_gear.core.shooting import Hauling, circle
 from leadline_gear.core.simulation import Simulation, time_to_depth_s
 from leadline_gear.core.structure import Water
 from leadline_gear.gear_file import preset
@@ -123,9 +123,11 @@ def test_a_weak_winch_never_gets_the_rings_up():
     assert curves.depth_m[-1].max() > 30
 
 
-def test_pursing_fast_pulls_more_floats_under():
-    slow, fast = (Simulation(seine_set(hauling=Hauling(speed_m_s))).finish() for speed_m_s in (0.8, 3))
-    assert slow.submerged_floatline_m[:900].max() + 200 < fast.submerged_floatline_m[:900].max()
+def test_fast_pursing_pulls_floats_under_and_slow_pursing_does_not(pursed):
+    assert pursed[1].submerged_floatline_m.max() > 500
+    assert (
+        Simulation(seine_set(hauling=Hauling(pursing_speed_m_s=1))).finish().submerged_floatline_m.max() == 0
+    )
 
 
 def test_the_towline_brings_the_end_of_the_net_to_the_vessel():
@@ -143,6 +145,11 @@ def test_a_uniform_current_changes_nothing_and_shear_lifts_the_net(open_m):
 
 def test_the_leadline_stops_on_the_seabed():
     assert depths_m(pursing=False, water=Water(seabed_m=60))[-1, 2:17] == pytest.approx(60, abs=0.2)
+
+
+def test_an_open_run_outlasts_a_slow_track():
+    slow = replace(seine_set(pursing=False, columns=32), track=circle(1928, 1.928))
+    assert len(Simulation(slow).finish().depth_m) == pytest.approx(1000 + 300, abs=2)
 
 
 def test_pauses_do_not_change_the_result(pursed):

@@ -19,7 +19,7 @@ DEFAULT_COLUMNS = 80
 MAX_DURATION_S = 7200
 MAX_NODE_STEPS = 2e10
 
-_OPEN_DURATION_S = 900
+_OPEN_DURATION_S, _OPEN_AFTER_TRACK_S = 900, 300
 _RK4_STEP_S = 0.02
 _SHORT_NET_M = 600  # below this length the fast step of 1/3 s shrinks with the net
 _SUBMERGED_M = 0.5
@@ -63,7 +63,7 @@ class Simulation:
         self.along_m = np.arange(1, POINTS + 1) / POINTS * gear.floatline.length_m
         self.entered_s = track.paid_out_s(self.along_m, gear.floatline.length_m)
         self.rings_up_s: int | None = None
-        self._last_s = seine_set.duration_s or (MAX_DURATION_S if seine_set.hauling else _OPEN_DURATION_S)
+        self._last_s = seine_set.duration_s or _default_duration_s(seine_set)
         step_s = seine_set.step_s or _default_step_s(gear, seine_set.integrator)
         node_steps = len(mesh.slot) * self._last_s / step_s
         if node_steps > MAX_NODE_STEPS:
@@ -159,6 +159,13 @@ def time_to_depth_s(depth_m: Array, entered_s: float, target_m: float) -> float 
         return None
     times_s = [max(after - 1, entered_s), after]
     return float(np.interp(target_m, depth_m[after - 1 : after + 1], times_s)) - entered_s
+
+
+def _default_duration_s(seine_set: SeineSet) -> int:
+    if seine_set.hauling:
+        return MAX_DURATION_S
+    settled_s = math.ceil(seine_set.track.time_s[-1]) + _OPEN_AFTER_TRACK_S
+    return min(max(_OPEN_DURATION_S, settled_s), MAX_DURATION_S)
 
 
 def _default_step_s(gear: Gear, integrator: Integrator) -> float:
