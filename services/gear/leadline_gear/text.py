@@ -34,6 +34,8 @@ def headline(result: SimulateSetResponse) -> str:
     reached = [arrival for arrival in middle.arrivals if arrival.HasField("after_entry_s")]
     if deepest := max(reached, key=lambda arrival: arrival.depth_m, default=None):
         sinking = f"reaches {deepest.depth_m:g} m {deepest.after_entry_s:.0f} s after it enters the water"
+    elif middle.entered_s > result.time_s[-1]:
+        sinking = "is still aboard"
     else:
         sinking = f"sinks to {max(middle.depth_m):.0f} m"
     if result.HasField("rings_up_s"):

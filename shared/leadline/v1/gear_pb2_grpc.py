@@ -30,8 +30,8 @@ class GearServiceStub:
 
     Time counts from let-go and depth is positive down. A value out of range is INVALID_ARGUMENT, with the
     field, the value and the range. An unknown preset is NOT_FOUND. A run that goes unstable is
-    FAILED_PRECONDITION, never a result. When too many sets are being simulated, the answer is RESOURCE_EXHAUSTED. A call
-    that is cancelled, or whose deadline passes, stops computing.
+    FAILED_PRECONDITION, never a result. When too many sets are running, the answer is RESOURCE_EXHAUSTED. A
+    call that is cancelled, or whose deadline passes, stops computing.
     """
 
     def __init__(self, channel):
@@ -67,8 +67,8 @@ class GearServiceServicer:
 
     Time counts from let-go and depth is positive down. A value out of range is INVALID_ARGUMENT, with the
     field, the value and the range. An unknown preset is NOT_FOUND. A run that goes unstable is
-    FAILED_PRECONDITION, never a result. When too many sets are being simulated, the answer is RESOURCE_EXHAUSTED. A call
-    that is cancelled, or whose deadline passes, stops computing.
+    FAILED_PRECONDITION, never a result. When too many sets are running, the answer is RESOURCE_EXHAUSTED. A
+    call that is cancelled, or whose deadline passes, stops computing.
     """
 
     def SimulateSet(self, request, context):
@@ -135,8 +135,8 @@ class GearService:
 
     Time counts from let-go and depth is positive down. A value out of range is INVALID_ARGUMENT, with the
     field, the value and the range. An unknown preset is NOT_FOUND. A run that goes unstable is
-    FAILED_PRECONDITION, never a result. When too many sets are being simulated, the answer is RESOURCE_EXHAUSTED. A call
-    that is cancelled, or whose deadline passes, stops computing.
+    FAILED_PRECONDITION, never a result. When too many sets are running, the answer is RESOURCE_EXHAUSTED. A
+    call that is cancelled, or whose deadline passes, stops computing.
     """
 
     @staticmethod

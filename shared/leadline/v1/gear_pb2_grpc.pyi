@@ -31,8 +31,8 @@ class GearServiceStub:
 
     Time counts from let-go and depth is positive down. A value out of range is INVALID_ARGUMENT, with the
     field, the value and the range. An unknown preset is NOT_FOUND. A run that goes unstable is
-    FAILED_PRECONDITION, never a result. When too many sets are being simulated, the answer is RESOURCE_EXHAUSTED. A call
-    that is cancelled, or whose deadline passes, stops computing.
+    FAILED_PRECONDITION, never a result. When too many sets are running, the answer is RESOURCE_EXHAUSTED. A
+    call that is cancelled, or whose deadline passes, stops computing.
     """
 
     @_typing.overload
@@ -54,8 +54,8 @@ class GearServiceAsyncStub(GearServiceStub):
 
     Time counts from let-go and depth is positive down. A value out of range is INVALID_ARGUMENT, with the
     field, the value and the range. An unknown preset is NOT_FOUND. A run that goes unstable is
-    FAILED_PRECONDITION, never a result. When too many sets are being simulated, the answer is RESOURCE_EXHAUSTED. A call
-    that is cancelled, or whose deadline passes, stops computing.
+    FAILED_PRECONDITION, never a result. When too many sets are running, the answer is RESOURCE_EXHAUSTED. A
+    call that is cancelled, or whose deadline passes, stops computing.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -73,8 +73,8 @@ class GearServiceServicer(metaclass=_abc_1.ABCMeta):
 
     Time counts from let-go and depth is positive down. A value out of range is INVALID_ARGUMENT, with the
     field, the value and the range. An unknown preset is NOT_FOUND. A run that goes unstable is
-    FAILED_PRECONDITION, never a result. When too many sets are being simulated, the answer is RESOURCE_EXHAUSTED. A call
-    that is cancelled, or whose deadline passes, stops computing.
+    FAILED_PRECONDITION, never a result. When too many sets are running, the answer is RESOURCE_EXHAUSTED. A
+    call that is cancelled, or whose deadline passes, stops computing.
     """
 
     @_abc_1.abstractmethod
