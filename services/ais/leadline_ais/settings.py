@@ -37,9 +37,9 @@ class Settings(ServiceSettings, EffortSettings):
     """A vessel that is not heard for this long, while others are, has its open events closed."""
     forget_after_days: float = Field(14.0, gt=0)
     """A vessel that is not heard for this long, while others are, is forgotten."""
-    max_vessels: int = Field(200_000, ge=1)
+    max_vessels: int = Field(150_000, ge=1)
     """Vessels on one worker. Past it, those with the least and oldest track are forgotten."""
-    max_listed_events: int = Field(200_000, ge=1)
+    max_listed_events: int = Field(100_000, ge=1)
     """How many of the latest events each worker keeps for `ListEvents`."""
 
 

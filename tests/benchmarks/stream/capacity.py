@@ -13,7 +13,6 @@ from kafka import TopicPartition
 from leadline.client import AisClient
 from leadline.units import DAY_S, HOUR_S, MEGABYTE
 from leadline.v1 import ais_pb2
-from leadline_ais.core.live import windows
 from leadline_ais.core.live.fleet import Fleet
 from leadline_ais.core.live.schedule import note_clocks
 from leadline_ais.core.live.shard import Shard, id_hash
@@ -68,17 +67,14 @@ def copies(positions, ids):
 def copy_vessel(source, shard, name):
     """All of its original but the last hours of its window."""
     original, number = int(name) % ORIGINALS, shard.numbers[name]
-    shard.windows[number] = window = source.windows[original][: -LOGGED_SLOTS * FIX.itemsize]
+    shard.windows[number] = source.windows[original][: -LOGGED_SLOTS * FIX.itemsize]
     shard.cursors[number] = source.cursors[original].replace(
         source.vessels[original].id.encode(), name.encode()
     )
     shard.progress[number] = source.progress[original]
     row = shard.progress[number]
-    row["phase"], row["fix_count"], row["last_s"] = (
-        id_hash(name),
-        len(window) // FIX.itemsize,
-        windows.end_s(window),
-    )
+    row["phase"] = id_hash(name)
+    row["fix_count"], row["first_s"], row["last_s"] = shard.windows.measure(number)
 
 
 def write_state(deployment, producer, originals, partition, ids):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leadline.terminal import to_json
+from leadline.terminal import aligned, to_json
 from leadline_ais.commands.group import app
 
 if TYPE_CHECKING:
@@ -46,10 +46,14 @@ def vessels(
     if output is Format.JSON:
         print(to_json(ais_pb2.ListVesselsResponse(vessels=statuses, total_size=len(statuses))))
         return
-    for status in statuses:
-        print(_line(status))
-        if vessel_ids:
-            print("".join(f"  {statement}\n" for statement in status.classification.evidence), end="")
+    heading, *lines = aligned([["vessel", "name", "gear", "last fix", "at"], *map(_cells, statuses)]).split(
+        "\n"
+    )
+    print(heading)
+    for line, status in zip(lines, statuses, strict=True):
+        print(line)
+        if vessel_ids and status.classification.evidence:
+            print(aligned([["", statement] for statement in status.classification.evidence]))
 
 
 @app.command(epilog="Example: leadline ais model --upload my-model --server 127.0.0.1:50053")
@@ -83,16 +87,11 @@ def _client(server: str | None) -> "AisClient":
     return AisClient(server or f"localhost:{Settings.load().port}")
 
 
-def _line(status: "VesselStatus") -> str:
-    from leadline_ais.messages import classification_from_proto
+def _cells(status: "VesselStatus") -> list[str]:
+    from leadline.v1.ais_pb2 import UnknownReason
 
-    answer, position = classification_from_proto(status.classification), status.last_position
-    qualifier = (
-        answer.unknown_reason.replace("_", " ") if answer.unknown_reason else f"{answer.confidence:.0%}"
-    )
-    line = (
-        f"{status.vessel_id:<12} {f'{answer.gear} ({qualifier})':<32} "
-        f"{position.lat:9.4f} {position.lon:9.4f}  {position.time.ToJsonString()}  {status.name}"
-    )
-    # Ids and names are broadcast by anyone, and must not steer the terminal.
-    return "".join(character if character.isprintable() else "?" for character in line).rstrip()
+    answer, position = status.classification, status.last_position
+    reason = UnknownReason.Name(answer.unknown_reason).removeprefix("UNKNOWN_REASON_").replace("_", " ")
+    gear = f"{answer.gear} ({reason.lower() if answer.unknown_reason else f'{answer.confidence:.0%}'})"
+    place = f"{position.lat:.4f} {position.lon:.4f}"
+    return [status.vessel_id, status.name, gear, place, position.time.ToJsonString()]

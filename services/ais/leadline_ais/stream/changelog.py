@@ -137,7 +137,8 @@ class Changelog:
         shard.progress.put(numbers, np.frombuffer(change.progress, PROGRESS))
         new_fixes = windows.parted(np.frombuffer(change.fixes, FIX), offsets_of(change.fix_counts[:]))
         for number, content in zip(numbers, new_fixes, strict=True):
-            shard.windows[number] += content
+            if content:
+                shard.windows.append(number, content)
         self._untidy.update(numbers)
         self._untidy.difference_update(self._rewritten)
 

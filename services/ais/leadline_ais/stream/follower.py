@@ -4,10 +4,14 @@ import threading
 
 from kafka import KafkaConsumer, TopicPartition
 
+from leadline.units import MEGABYTE
 from leadline_ais.settings import KafkaSettings
 from leadline_ais.stream.clients import open_consumer, position_of
 from leadline_ais.stream.control import Control
 from leadline_ais.stream.view import Answers, Events
+
+# Watchers get each answer at once, and the start-up holds little at a time.
+_FETCHING = {"fetch_min_bytes": 1, "fetch_max_wait_ms": 500, "fetch_max_bytes": MEGABYTE}
 
 
 class Follower:
@@ -27,9 +31,7 @@ class Follower:
             settings.classifications_topic: self.answers.read,
             settings.events_topic: self.events.read,
         }
-        with open_consumer(
-            settings, fetch_min_bytes=1, fetch_max_wait_ms=500, max_poll_records=5000
-        ) as consumer:
+        with open_consumer(settings, **_FETCHING) as consumer:
             partitions = [
                 TopicPartition(topic, number)
                 for topic in readers

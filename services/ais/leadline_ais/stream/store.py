@@ -42,7 +42,7 @@ class StateStore:
         self._logs = {number: held.get(number) or Changelog(self._settings.group) for number in numbers}
         starts = {key: max(start, self._logs[key.partition].end_offset) for key, start in starts.items()}
         if starts != ends:
-            options = {"fetch_min_bytes": 1, "max_partition_fetch_bytes": 4 * MEGABYTE}
+            options = {"fetch_min_bytes": 1, "fetch_max_bytes": 4 * MEGABYTE}
             patience_s = self._settings.transaction_timeout_s + 30
             with open_consumer(self._settings, **options) as consumer:
                 for number, records in read_until(consumer, starts, ends, patience_s):

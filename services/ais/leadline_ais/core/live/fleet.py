@@ -23,7 +23,7 @@ from leadline_ais.core.tracks import Tracks, concatenate
 Choice = list[tuple[Shard, Numbers]]
 
 # One turn stays short, so that a position that arrives meanwhile gets its answer soon.
-_ANSWERS_PER_TURN = 400
+_ANSWERS_PER_TURN = 250
 _REVIEWS_PER_TURN = 200
 # In a replay, the workers that heard others during a gap may be weeks behind the one that found it.
 _GAP_PATIENCE_S = 365 * DAY_S

@@ -49,7 +49,7 @@ class Shard:
     def __init__(self) -> None:
         self.numbers: dict[str, int] = {}
         self.vessels: list[Vessel] = []
-        self.windows: list[bytes] = []
+        self.windows = windows.Windows()
         self.cursors: list[bytes] = []
         self.unconfirmed_gaps: dict[int, list[Event]] = {}
         self.progress: Progress = np.zeros(0, PROGRESS)
@@ -126,7 +126,7 @@ class Shard:
             extra = max(count - len(self.progress), len(self.progress) // 4)
             self.progress = np.concatenate([self.progress, np.zeros(extra, PROGRESS)])
             self.vessels += [_NOBODY] * extra
-            self.windows += [b""] * extra
+            self.windows.grow(extra)
             self.cursors += [b""] * extra
 
     def _numbers_of(self, vessel_ids: list[str]) -> Numbers:
@@ -168,14 +168,14 @@ class Shard:
         slots = np.maximum(progress["last_s"][heard] // SLOT_S - earliest_s // SLOT_S + 1, 0)
         cuts = np.maximum(progress["fix_count"][heard] - slots * MAX_FIXES_PER_SLOT, 0) * FIX.itemsize
         changed, tails, joiners = windows.merge(
-            [self.windows[number][cut:] for number, cut in zip(heard.tolist(), cuts.tolist(), strict=True)],
+            list(map(self.windows.tail, heard.tolist(), cuts.tolist())),
             fixes,
             counts,
         )
 
         grown = heard[changed]
         for number, cut, tail in zip(grown.tolist(), cuts[changed].tolist(), tails, strict=True):
-            self.windows[number] = self.windows[number][:cut] + tail
+            self.windows.replace_tail(number, cut, tail)
         self._measure(grown)
         progress["is_stale"][grown], progress["heard_uptime_s"][grown] = True, self.uptime_s
         progress["has_ended"][grown] = progress["is_flushed"][grown] = False
@@ -185,7 +185,6 @@ class Shard:
         return windows.joined(joiners)[0]
 
     def _measure(self, numbers: Numbers) -> None:
-        contents = [self.windows[number] for number in numbers.tolist()]
-        self.progress["fix_count"][numbers] = [len(content) // FIX.itemsize for content in contents]
-        self.progress["first_s"][numbers] = list(map(windows.start_s, contents))
-        self.progress["last_s"][numbers] = list(map(windows.end_s, contents))
+        measures = np.array([self.windows.measure(number) for number in numbers.tolist()]).reshape(-1, 3)
+        for name, column in zip(("fix_count", "first_s", "last_s"), measures.T, strict=True):
+            self.progress[name][numbers] = column

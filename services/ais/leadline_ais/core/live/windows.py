@@ -1,5 +1,6 @@
-"""Vessels' windows: each is the bytes of its thinned fixes, in time order, and costs nothing beside them."""
+"""Vessels' windows: each is the bytes of its thinned fixes, in time order."""
 
+import struct
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -9,8 +10,54 @@ from numpy.typing import NDArray
 from leadline_ais.core.thinning import FIX, SLOT_S, Fixes, winning_rows
 from leadline_ais.core.tracks import offsets_of
 
-# Copying rows as plain 16-byte blocks is several times faster than copying them field by field.
-BLOCK = np.dtype((np.void, FIX.itemsize))
+# Copying rows as plain 16-byte values is several times faster than copying them field by field.
+_ROW = np.dtype((np.void, FIX.itemsize))
+_TIME = struct.Struct("<I")  # the first field of a fix
+_PAGE_BYTES = 64 * FIX.itemsize
+
+
+class Windows:
+    """Windows by vessel number, in pages of exactly one size.
+
+    As single objects, windows that all grow a little at a time leave holes that waste 40% of the heap.
+    """
+
+    def __init__(self) -> None:
+        self._pages: list[tuple[bytes, ...]] = []
+        self._sizes: list[int] = []
+
+    def __getitem__(self, number: int) -> bytes:
+        return self.tail(number, 0)
+
+    def __setitem__(self, number: int, content: bytes) -> None:
+        self.replace_tail(number, 0, content)
+
+    def grow(self, count: int) -> None:
+        self._pages += [()] * count
+        self._sizes += [0] * count
+
+    def tail(self, number: int, start: int) -> bytes:
+        """The window from this byte on."""
+        page, within = divmod(start, _PAGE_BYTES)
+        return b"".join(self._pages[number][page:])[within : within + self._sizes[number] - start]
+
+    def replace_tail(self, number: int, start: int, content: bytes) -> None:
+        pages, (page, within) = self._pages[number], divmod(start, _PAGE_BYTES)
+        rest = pages[page][:within] + content if within else content
+        new = [rest[at : at + _PAGE_BYTES].ljust(_PAGE_BYTES) for at in range(0, len(rest), _PAGE_BYTES)]
+        self._pages[number], self._sizes[number] = (*pages[:page], *new), start + len(content)
+
+    def append(self, number: int, content: bytes) -> None:
+        self.replace_tail(number, self._sizes[number], content)
+
+    def measure(self, number: int) -> tuple[int, int, int]:
+        """The number of fixes, and the times of the first and the last."""
+        pages, size = self._pages[number], self._sizes[number]
+        if not pages:
+            return 0, 0, 0
+        (first_s,) = _TIME.unpack_from(pages[0])
+        (last_s,) = _TIME.unpack_from(pages[-1], (size - FIX.itemsize) % _PAGE_BYTES)
+        return size // FIX.itemsize, first_s, last_s
 
 
 def joined(windows: Sequence[bytes]) -> tuple[Fixes, NDArray[np.int64]]:
@@ -43,25 +90,17 @@ def merge(
     offsets = old_offsets + offsets_of(new_counts)
     counts = np.column_stack([np.diff(old_offsets), new_counts]).ravel()
     is_new = np.repeat(np.tile([False, True], len(old)), counts)
-    blocks = np.empty(offsets[-1], BLOCK)
-    blocks[~is_new], blocks[is_new] = old_fixes.view(BLOCK), new.view(BLOCK)
+    both = np.empty(offsets[-1], _ROW)
+    both[~is_new], both[is_new] = old_fixes.view(_ROW), new.view(_ROW)
 
-    rows, offsets = winning_rows(blocks.view(FIX), offsets)
-    winners = blocks.view(FIX).take(rows)
+    rows, offsets = winning_rows(both.view(FIX), offsets)
+    winners = both.view(FIX).take(rows)
     joiners, joiner_offsets = chosen(winners, offsets, is_new[rows])
     has_changed = np.diff(joiner_offsets) > 0
     changed = np.flatnonzero(has_changed)
     winners, offsets = chosen(winners, offsets, np.repeat(has_changed, np.diff(offsets)))
     bounds = np.append(changed, len(old))
     return changed, parted(winners, offsets[bounds]), parted(joiners, joiner_offsets[bounds])
-
-
-def start_s(window: bytes) -> int:
-    return int.from_bytes(window[:4], "little")
-
-
-def end_s(window: bytes) -> int:
-    return start_s(window[-FIX.itemsize :])
 
 
 def last_days(
