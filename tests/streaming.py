@@ -201,6 +201,14 @@ def as_heard(tracks, delay_s=0, seed=0):
     return replace(positions.take(np.argsort(positions.time_s + delays_s)), statics=positions.statics)
 
 
+def as_table(tracks):
+    ids = pl.Series([vessel.id for vessel in tracks.vessels]).gather(tracks.owners)
+    columns = (ids, tracks.time_s, tracks.lat, tracks.lon, tracks.sog_kn, tracks.cog_deg)
+    return pl.DataFrame(
+        dict(zip(("vessel_id", "timestamp", "lat", "lon", "sog", "cog"), columns, strict=True))
+    )
+
+
 def json_records(positions):
     ids = [positions.vessel_ids[index] for index in positions.vessel_index.tolist()]
     columns = (positions.time_s, positions.lat, positions.lon, positions.sog_kn, positions.cog_deg)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
-import polars as pl
 import pytest
 from google.protobuf.json_format import ParseDict
 from kafka.admin import ConfigResource
@@ -29,6 +28,7 @@ from tests.streaming import (
     START_S,
     Deployment,
     as_heard,
+    as_table,
     eventually_equal,
     file_answers,
     file_events,
@@ -85,15 +85,7 @@ def named(tracks, prefix):
 
 
 def write_csv(tracks, path):
-    columns = {
-        "timestamp": tracks.time_s,
-        "lat": tracks.lat,
-        "lon": tracks.lon,
-        "sog": tracks.sog_kn,
-        "cog": tracks.cog_deg,
-    }
-    ids = [tracks.vessels[owner].id for owner in tracks.owners]
-    pl.DataFrame({"vessel_id": ids, **columns}).reverse().write_csv(path)
+    as_table(tracks).reverse().write_csv(path)
     return path
 
 

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from leadline_ais.models import load_model
 
 from leadline.units import DAY_S, HOUR_S
 from leadline_ais.core.events import EventKind
@@ -10,9 +9,10 @@ from leadline_ais.core.live.fleet import Fleet
 from leadline_ais.core.live.schedule import note_clocks
 from leadline_ais.core.live.shard import Shard
 from leadline_ais.core.positions import NO_POSITIONS, Positions
-from leadline_ais.core.simulated_fleet import simulate_fleet
+from leadline_ais.core.simulated_fleet import DEFAULT_END_S, simulate_fleet
 from leadline_ais.effort.reviewer import build_reviewer
 from leadline_ais.messages import event_to_proto
+from leadline_ais.models import load_model
 from leadline_ais.settings import Settings
 from leadline_ais.stream.records import by_partition
 from leadline_ais.stream.worker import schedule_of
@@ -30,12 +30,13 @@ class Driver:
     """Plays the part of the stream's loop."""
 
     def __init__(self, model):
-        self.model, self.events, self.answers, self.hours = model, [], [], set()
+        self.model, self.events, self.answers = model, [], []
         self.fleet = Fleet(schedule_of(SETTINGS), build_reviewer(SETTINGS), {0: Shard(), 1: Shard()})
 
     def take_in(self, positions):
         for partition, part in by_partition(positions, 2).items():
-            self.hours |= self.fleet.shards[partition].take_in(part, HOUR_S)[1]
+            _, hours = self.fleet.shards[partition].take_in(part, HOUR_S)
+            self.fleet.heard_hours = np.union1d(self.fleet.heard_hours, hours)
 
     def answer(self, is_quiet=False):
         while answered := self.fleet.answer(self.model, {0: is_quiet, 1: is_quiet}):
@@ -45,7 +46,7 @@ class Driver:
         for shard in self.fleet.shards.values():
             for _ in range(2 * is_settled):
                 note_clocks(shard.progress)
-        self.events += self.fleet.confirm_gaps(np.array(sorted(self.hours)))
+        self.events += self.fleet.confirm_gaps()
         has_more = True
         while has_more:
             events, has_more = self.fleet.review(self.model, is_behind=False)
@@ -164,9 +165,10 @@ def test_a_flood_of_new_ids_pushes_out_only_its_own(model):
     assert all(map(str.isdigit, forgotten))
 
 
-def test_silence_of_the_whole_feed_is_no_gap(model):
+def test_a_gap_waits_until_the_feed_is_known_to_have_been_alive(model):
     driver = Driver(model)
     driver.take_in(as_heard(simulate_fleet([6]).tracks))
+    driver.take_in(as_heard(simulate_fleet([6], days=1, end_s=DEFAULT_END_S + 800 * DAY_S).tracks))
     driver.end()
     assert EventKind.GAP not in {event.kind for event in driver.events}
     driver.take_in(as_heard(simulate_fleet([4]).tracks))

@@ -4,7 +4,6 @@ import subprocess
 import time
 
 import numpy as np
-import polars as pl
 
 from leadline.client import AisClient
 from leadline.processes import service_process
@@ -15,7 +14,7 @@ from leadline_ais.models import read_bundle
 from tests.benchmarks.harness import LEADLINE, peak_mb, row, time_calls, time_process
 from tests.benchmarks.stream.inputs import SEED, interpolated, source_tracks
 from tests.benchmarks.stream.throughput import every_ten_seconds, new_deployment
-from tests.streaming import START_S, as_heard, json_records, real_tracks
+from tests.streaming import START_S, as_heard, as_table, json_records, real_tracks
 
 
 def messages(tracks):
@@ -55,18 +54,10 @@ def classify_rpcs(bootstrap, folder):
 def ways_to_send(bootstrap, folder):
     for vessels in (2, 20, 200):
         tracks, deployment = every_ten_seconds(vessels, days=5), new_deployment(bootstrap)
-        ids = pl.Series([vessel.id for vessel in tracks.vessels]).gather(tracks.owners)
-        columns = {
-            "timestamp": tracks.time_s,
-            "lat": tracks.lat,
-            "lon": tracks.lon,
-            "sog": tracks.sog_kn,
-            "cog": tracks.cog_deg,
-        }
-        pl.DataFrame({"vessel_id": ids, **columns}).write_parquet(folder / "tracks.parquet")
+        as_table(tracks).write_parquet(folder / "tracks.parquet")
         variables = [f"{name}={value}" for name, value in deployment.environment.items()]
         cost = time_process("env", *variables, LEADLINE, "ais", "replay", folder / "tracks.parquet")
-        row(f"`replay`, {len(ids):,} positions", cost)
+        row(f"`replay`, {len(tracks.time_s):,} positions", cost)
 
     positions, deployment = as_heard(every_ten_seconds(50, days=2)), new_deployment(bootstrap)
     with deployment.worker(subprocess.DEVNULL) as worker, AisClient(worker.address) as client:

@@ -60,18 +60,15 @@ class Control:
     def model(self) -> Model:
         return self._active.model
 
-    def unheard(self, hours: set[int]) -> set[int]:
-        return hours - self._hours
-
     def read(self, records: Iterable[Record]) -> None:
         for record in records:
             key = record.key or b""
             try:
                 if key.startswith(_HOUR):
-                    self._hours.add(int(key.removeprefix(_HOUR)))
+                    self._hours.add(int(np.int32(key.removeprefix(_HOUR))))
                 elif key.startswith(_MODEL):
                     self._add_piece(ais_state_pb2.ModelPiece.FromString(record.value or b""))
-            except (DecodeError, ValueError):
+            except (DecodeError, ValueError, OverflowError):
                 log.warning(
                     "skipped a foreign record", extra={"topic": record.topic, "offset": record.offset}
                 )

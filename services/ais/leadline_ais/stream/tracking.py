@@ -5,6 +5,9 @@ import time
 from collections.abc import Mapping
 from itertools import chain
 
+import numpy as np
+from numpy.typing import NDArray
+
 from leadline_ais.core.events import Event
 from leadline_ais.core.live.fleet import Fleet
 from leadline_ais.core.live.schedule import note_clocks
@@ -37,20 +40,23 @@ class Tracking:
     ) -> None:
         self._fleet, self._max_vessels, self._router, self._store = fleet, max_vessels, router, store
         self._control, self._monitor, self._topics = control, monitor, router.settings
-        self._sent_hours: set[int] = set()
+        self._shared_hours = fleet.heard_hours
         self._fed_s: dict[int, float] = {}
         self._turn_s = self._noted_s = self._answered_s = time.monotonic()
-        self._has_new_gaps = False
+        self._gaps_are_due = False
 
     def assign(self, offsets: Mapping[int, int]) -> None:
         self._fleet.shards = {}  # frees the others before these are read
         self._fleet.shards = self._store.restore(offsets)
         self._turn_s = self._noted_s = time.monotonic()
         self._fed_s = dict.fromkeys(offsets, self._turn_s)
-        self._has_new_gaps = True
+        self._gaps_are_due = True
 
     def process(self, turn: Turn, outbox: Outbox) -> bool:
         self._keep_time()
+        if (shared_hours := self._control.heard_hours) is not self._shared_hours:
+            self._shared_hours = shared_hours
+            self._hear(shared_hours)
         for partition, records in turn.records.items():
             self._take_in(partition, records, outbox)
         has_answered = self._answer(turn.is_behind, outbox)
@@ -84,9 +90,15 @@ class Tracking:
             late, hours = self._fleet.shards[partition].take_in(positions, self._fleet.schedule.lateness_s)
             outbox.counts[metrics.POSITIONS] += len(positions)
             outbox.counts[metrics.LATE_POSITIONS] += late
-            for hour in self._control.unheard(hours - self._sent_hours):
+            for hour in self._hear(hours).tolist():
                 outbox.add(self._topics.control_topic, 0, hour_key(hour), b"heard")
-            self._sent_hours |= hours
+
+    def _hear(self, hours: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Note that the feed was alive in these hours, and return those that are news."""
+        news = np.setdiff1d(hours, self._fleet.heard_hours, assume_unique=True)
+        if len(news):
+            self._fleet.heard_hours, self._gaps_are_due = np.union1d(self._fleet.heard_hours, news), True
+        return news
 
     def _answer(self, is_behind: bool, outbox: Outbox) -> bool:
         if is_behind and self._turn_s - self._answered_s < _MAX_ANSWER_PAUSE_S:
@@ -104,9 +116,8 @@ class Tracking:
 
     def _review(self, is_behind: bool, outbox: Outbox) -> bool:
         fleet, model, confirmed = self._fleet, self._control.model, list[Event]()
-        heard_hours = self._control.heard_hours
-        if not is_behind and (self._has_new_gaps or heard_hours is not fleet.heard_hours):
-            confirmed, self._has_new_gaps = fleet.confirm_gaps(heard_hours), False
+        if self._gaps_are_due and not is_behind:
+            confirmed, self._gaps_are_due = fleet.confirm_gaps(), False
         reviewed, has_reviewed = fleet.review(model, is_behind=is_behind)
         if len(fleet) > self._max_vessels:
             log.warning("over LEADLINE_AIS_MAX_VESSELS: forgetting some", extra={"vessels": len(fleet)})

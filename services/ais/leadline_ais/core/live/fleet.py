@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline.units import DAY_S, HOUR_S
+from leadline.units import HOUR_S
 from leadline_ais.core.answers import Classification
 from leadline_ais.core.cursor import Cursor
 from leadline_ais.core.events import Event, EventKind, feed_was_alive
@@ -25,8 +25,8 @@ Choice = list[tuple[Shard, Numbers]]
 # One turn stays short, so that a position that arrives meanwhile gets its answer soon.
 _ANSWERS_PER_TURN = 250
 _REVIEWS_PER_TURN = 200
-# In a replay, the workers that heard others during a gap may be weeks behind the one that found it.
-_GAP_PATIENCE_S = 365 * DAY_S
+# A gap waits for the workers that heard others during it, which in a replay may be years behind.
+_MAX_UNCONFIRMED_GAPS = 200
 
 
 @dataclass
@@ -80,9 +80,8 @@ class Fleet:
                 has_worked = True
         return events, has_worked
 
-    def confirm_gaps(self, heard_hours: NDArray[np.int64]) -> list[Event]:
-        """The gaps that stand now that these hours are known."""
-        self.heard_hours = heard_hours
+    def confirm_gaps(self) -> list[Event]:
+        """The waiting gaps that `heard_hours` now confirms."""
         return [
             gap
             for shard in self.shards.values()
@@ -146,14 +145,15 @@ class Fleet:
         for (shard, numbers), until_s in zip(choice, complete_s, strict=True):
             self._close_review(shard, numbers, until_s)
 
-        events = [event for event in review.events if event.kind is not EventKind.GAP]
         owner_of = {vessel.id: owner for vessel, owner in zip(tracks.vessels, owners, strict=True)}
-        for gap in review.events:
-            if gap.kind is EventKind.GAP:
-                shard, number = owner_of[gap.vessel_id]
-                shard.unconfirmed_gaps.setdefault(number, []).append(gap)
-                shard.changes.described.add(number)
-                events += self._confirmed_gaps(shard, number)
+        gaps = [event for event in review.events if event.kind is EventKind.GAP]
+        for gap in gaps:
+            shard, number = owner_of[gap.vessel_id]
+            shard.unconfirmed_gaps.setdefault(number, []).append(gap)
+            shard.changes.described.add(number)
+        events = [event for event in review.events if event.kind is not EventKind.GAP]
+        for vessel_id in dict.fromkeys(gap.vessel_id for gap in gaps):
+            events += self._confirmed_gaps(*owner_of[vessel_id])
         return events
 
     def _close_review(self, shard: Shard, numbers: Numbers, complete_s: NDArray[np.int64]) -> None:
@@ -172,8 +172,7 @@ class Fleet:
     def _confirmed_gaps(self, shard: Shard, number: int) -> list[Event]:
         gaps = shard.unconfirmed_gaps.pop(number)
         confirmed = [gap for gap in gaps if feed_was_alive(gap, self.heard_hours, self.reviewer.rules)]
-        expiry_s = shard.progress["clock_s"][number] - _GAP_PATIENCE_S
-        waiting = [gap for gap in gaps if gap not in confirmed and gap.end_s >= expiry_s]
+        waiting = [gap for gap in gaps if gap not in confirmed][-_MAX_UNCONFIRMED_GAPS:]
         if waiting:
             shard.unconfirmed_gaps[number] = waiting
         if len(waiting) < len(gaps):

@@ -58,7 +58,7 @@ class Shard:
         """For how long the feed has been alive. Silence is measured on this, as no position can move it."""
         self.changes = Changes()
 
-    def take_in(self, positions: Positions, lateness_s: int) -> tuple[int, set[int]]:
+    def take_in(self, positions: Positions, lateness_s: int) -> tuple[int, NDArray[np.int64]]:
         """Return how many positions were late, and the hours since 1970 in which any window gained a fix."""
         self.position_count += len(positions)
         for vessel, number in zip(
@@ -77,7 +77,7 @@ class Shard:
         ended = [self.numbers[name] for name in positions.ended_ids if name in self.numbers]
         self.progress["has_ended"][ended] = True
         self.changes.note(ended)
-        return late, set(np.unique(joined["time_s"] // HOUR_S).tolist())
+        return late, np.unique(joined["time_s"] // HOUR_S).astype(np.int64)
 
     def fixes(self, numbers: Numbers) -> tuple[Fixes, NDArray[np.int64]]:
         return windows.joined([self.windows[number] for number in numbers.tolist()])
