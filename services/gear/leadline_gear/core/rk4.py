@@ -8,7 +8,9 @@ import numpy as np
 from leadline_gear.core.forces import find_loads, share_in_water, whole_force_n, wind
 from leadline_gear.core.lanes import (
     WIDTH,
+    Lanes,
     Table,
+    add_to,
     entry_point,
     inlined,
     larger,
@@ -72,32 +74,32 @@ def _step(model: Model, work: Workspace, time_s: float, step_s: float, left_s: f
     for stage in range(len(_STAGES)):
         find_loads(model, 0.0, True)
         if stage == 0:
-            step_s = max(
-                min(step_s, _STABLE_RATE_STEP / _fastest_rate_per_s(model, work, time_s)), _SHORTEST_STEP_S
-            )
+            stable_s = _STABLE_RATE_STEP / _fastest_rate_per_s(model, work, time_s)
+            step_s = min(step_s, max(stable_s, _SHORTEST_STEP_S))
             step_s = left_s / math.ceil(left_s / step_s - 1e-9)
         if stage % 2 == 0:  # the next stage is half a step later
             for cable in (model.purse_wire, model.towline):
                 wind(cable, time_s, step_s / 2)
-        weight, reach = _STAGES[stage]
         for slot in range(0, len(nodes.mass_kg), WIDTH):
             free = share_in_water(nodes, slot, time_s, step_s)
-            acceleration = whole_force_n(model.loads, slot) * (free / load(model.loads.mass_kg, slot))
-            for now, first, last, rate in (
-                (
-                    nodes.position_m,
-                    work.first_position_m,
-                    work.last_position_m,
-                    load(nodes.velocity_m_s, slot),
-                ),
-                (nodes.velocity_m_s, work.first_velocity_m_s, work.last_velocity_m_s, acceleration),
-            ):
-                if stage == 0:
-                    store(first, slot, load(now, slot))
-                    store(last, slot, load(now, slot))
-                store(last, slot, load(last, slot) + rate * (weight * step_s))
-                store(now, slot, load(first, slot) + rate * (reach * step_s) if reach else load(last, slot))
+            gain = whole_force_n(model.loads, slot) * (free * step_s / load(model.loads.mass_kg, slot))
+            travel = load(nodes.velocity_m_s, slot) * step_s
+            _take_stage(stage, travel, slot, nodes.position_m, work.first_position_m, work.last_position_m)
+            _take_stage(
+                stage, gain, slot, nodes.velocity_m_s, work.first_velocity_m_s, work.last_velocity_m_s
+            )
     return step_s
+
+
+@inlined
+def _take_stage(stage: int, change: Lanes, slot: int, now: Table, first: Table, last: Table) -> None:
+    """Add this stage's `change` to the step's result, and move `now` to where the next stage looks."""
+    weight, reach = _STAGES[stage]
+    if stage == 0:
+        store(first, slot, load(now, slot))
+        store(last, slot, load(now, slot))
+    add_to(last, slot, change * weight)
+    store(now, slot, load(first, slot) + change * reach if reach else load(last, slot))
 
 
 @inlined
@@ -106,6 +108,7 @@ def _fastest_rate_per_s(model: Model, work: Workspace, time_s: float) -> float:
     loads, fastest = model.loads, 1e-9
     for slot in range(0, len(loads.mass_kg), WIDTH):
         stiffness = 2 * (load(work.stiffness_n_m, slot) + load(loads.sideways_n_m, slot))
+        # Nodes that enter within the next second count too.
         per_kg = share_in_water(model.nodes, slot, time_s + 1, 1e-3) / load(loads.mass_kg, slot)
         xx, yy, zz = split(load(loads.damping_kg_s, slot))
         swing = sqrt((stiffness + load(loads.vertical_n_m, slot)) * per_kg)
