@@ -2,6 +2,7 @@
 
 from leadline.report import PALETTE, Section, chart, figures, paragraph
 from leadline.v1 import trajectory_pb2 as pb
+from leadline_trajectory.core.net import is_wing
 from leadline_trajectory.formats import text
 from leadline_trajectory.requests import surface_current
 from leadline_trajectory.set_chart import DANGER, FISH, INK, SetChart, Trace
@@ -22,7 +23,9 @@ def plan_section(plan: pb.PlanSetResponse, rival: pb.PlanSetResponse | None = No
         f"A Double DQN sailed this track ({plan.policy_id}). "
         "The margin is the time between a point of the loop being safe and a fleeing school getting there; "
         f"the robust margin allows for ±{school.course_uncertainty_deg:g}° and "
-        f"±{school.speed_uncertainty_percent:g}% in its course and speed."
+        f"±{school.speed_uncertainty_percent:g}% in its course and speed. "
+        "The tapered wings may be shallower than the school. As in the paper, it is taken to follow the "
+        "wall rather than make for them, so they count as sinking like the net beside them."
     )
     if surface_current(plan.inputs.current):
         caption += " The chart drifts with the current: its latitudes and longitudes are those of 0 s."
@@ -77,16 +80,19 @@ def _margins(plan: pb.PlanSetResponse, rival: pb.PlanSetResponse | None) -> Trac
 
 def _depths(plan: pb.PlanSetResponse) -> Trace:
     names, depth_m = [mark.name for mark in plan.net_depths], plan.inputs.school.depth_m
-    depths_m = [round(mark.depth_m, 1) for mark in plan.net_depths]
-    traces: list[Trace] = [
-        {"type": "bar", "x": names, "y": depths_m, "name": "Leadline", "marker": {"color": PALETTE[5]}},
-        {
-            "x": names,
-            "y": [depth_m] * len(names),
-            "mode": "lines",
-            "name": "School",
-            "line": {"color": FISH, "width": 3},
-        },
+
+    def bars(name: str, colour: str, of_wings: bool) -> Trace:
+        depths_m = [
+            round(mark.depth_m, 1) if is_wing(mark.along_m, plan.floatline_m) == of_wings else None
+            for mark in plan.net_depths
+        ]
+        return {"type": "bar", "x": names, "y": depths_m, "name": name, "marker": {"color": colour}}
+
+    school = {"x": names, "y": [depth_m] * len(names), "mode": "lines", "line": {"color": FISH, "width": 3}}
+    traces = [
+        bars("Leadline", PALETTE[5], of_wings=False),
+        bars("Wings (not counted)", "#cfd8de", of_wings=True),
+        school | {"name": "School"},
     ]
     if plan.HasField("check"):
         simulated_m = [round(mark.simulated_depth_m, 1) for mark in plan.net_depths]
@@ -96,6 +102,7 @@ def _depths(plan: pb.PlanSetResponse) -> Trace:
     layout = {
         "title": {"text": "Depth of the net when a fleeing school gets there"},
         "yaxis": {"title": {"text": "Depth (m)"}, "autorange": "reversed"},
-        "legend": {"x": 1, "xanchor": "right", "y": 0.04},
+        "legend": {"orientation": "h", "y": -0.3},
+        "barmode": "overlay",
     }
     return {"data": traces, "layout": layout}

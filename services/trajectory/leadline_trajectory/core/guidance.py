@@ -11,7 +11,7 @@ from leadline_trajectory.core.advice import Advice, Phase
 from leadline_trajectory.core.margin import Assessment, assess
 from leadline_trajectory.core.network import QNetwork
 from leadline_trajectory.core.plane import cross, direction, dot
-from leadline_trajectory.core.planner import FARTHEST_VESSEL_M, OUT_OF_REACH, lay_out
+from leadline_trajectory.core.planner import COST_OF_DELAY, FARTHEST_VESSEL_M, OUT_OF_REACH, lay_out
 from leadline_trajectory.core.scene import Scene
 from leadline_trajectory.core.shaping import Shape, first_guess, optimise
 from leadline_trajectory.core.ship import Path
@@ -23,6 +23,7 @@ _REPLAN_PERIOD_S = 5.0
 _SCHOOL_SHIFT_M = 25.0
 _LEAST_GAIN_S = 2.0
 _OFF_APPROACH_M, _OFF_LOOP_M = 50.0, 10.0
+_COMMITTED_S = 90.0
 _LET_GO_WINDOW_S = 10.0
 _LEAST_REPLANNED_NET_M = 30.0
 _ABANDONED_TOWLINE_M = 500.0
@@ -130,13 +131,27 @@ class Guide:
         route.offset_m = math.copysign(abs(away), cross(direction(near.heading_rad[point]), away))
 
     def _plan_approach(self, incumbent: _Route | None) -> None:
-        self._planned_s, self._route = self._vessel.time_s, incumbent
+        """Reshape the set from the same let-go point, and look for another unless it is near and good."""
+        self._planned_s, self._route = self._vessel.time_s, None
         if abs(self._vessel.pose.position - self._scene.school.position) > FARTHEST_VESSEL_M:
             return
         self._searches += 1
+        if incumbent is not None:
+            to_go_s = max(-incumbent.along_m, 0.0) / self._speed_m_s
+            if incumbent.along_m < 0 and (
+                shape := optimise(self._scene, incumbent.shape, self._now_s + to_go_s, pinned=True)
+            ):
+                incumbent = self._better(self._new_route(shape, self._approach_left(incumbent)), incumbent)
+            if to_go_s < _COMMITTED_S and self._assess(incumbent).nominal.margin_s >= 0:
+                self._adopt(incumbent)
+                return
         layout = lay_out(self._scene, self._vessel.pose._replace(curvature_per_m=0.0), self._now_s)
         if layout.approach is not None:
             self._adopt(self._better(self._new_route(layout.shape, layout.approach), incumbent))
+
+    def _approach_left(self, route: _Route) -> Track:
+        ahead = self._ahead(route)
+        return ahead.at(ahead.along_m[ahead.along_m <= 0])
 
     def _guide_loop(self, advice: Advice, sees_school: bool) -> None:
         just_let_go = self._laid is None
@@ -226,7 +241,7 @@ class Guide:
         if self._laid is not None:
             return assess(self._scene, self._laid.later(-self._epoch_s).then(ahead))
         loop = ahead.onward(0.0, self._now_s - route.along_m / self._speed_m_s, self._speed_m_s)
-        return assess(self._scene, loop, ahead.at(ahead.along_m[ahead.along_m <= 0]))
+        return assess(self._scene, loop, self._approach_left(route))
 
     def _ahead(self, route: _Route) -> Track:
         """The rest of the route, from now and from the net that is out."""
@@ -253,10 +268,10 @@ class Guide:
         return _Route(shape, path, track, float(track.along_m[0]))
 
     def _better(self, challenger: _Route, incumbent: _Route | None) -> _Route:
-        if (
-            incumbent is None
-            or self._assess(challenger).merit_s > self._assess(incumbent).merit_s + _LEAST_GAIN_S
-        ):
+        def merit_s(route: _Route) -> float:
+            return self._assess(route).merit_s + COST_OF_DELAY * min(route.along_m, 0.0) / self._speed_m_s
+
+        if incumbent is None or merit_s(challenger) > merit_s(incumbent) + _LEAST_GAIN_S:
             return challenger
         return incumbent
 

@@ -12,6 +12,11 @@ NEVER_S = 3600.0
 _WING_SHARE = 0.15
 
 
+def is_wing(along_m: float, floatline_m: float) -> bool:
+    """The tapered ends are too shallow to count; a school follows the wall rather than making for them."""
+    return abs(along_m / floatline_m - 0.5) > 0.5 - _WING_SHARE + 1e-6
+
+
 @dataclass(frozen=True)
 class Net:
     name: str
@@ -23,9 +28,8 @@ class Net:
 
     @property
     def central(self) -> list[int]:
-        """The measuring points between the wings, which are too shallow to count."""
-        from_middle = np.abs(self.along_m / self.floatline_m - 0.5)
-        return [int(point) for point in np.flatnonzero(from_middle <= 0.5 - _WING_SHARE + 1e-6)]
+        """The measuring points between the wings."""
+        return [point for point, along_m in enumerate(self.along_m) if not is_wing(along_m, self.floatline_m)]
 
     def depth_at_m(self, point: int, since_entry_s: float) -> float:
         return float(np.interp(since_entry_s, self.since_entry_s[point], self.depth_m[point]))

@@ -20,7 +20,7 @@ PAPER_CASES = {1: 1 / 2, 2: 1 / 3}
 FARTHEST_VESSEL_M = 20_000.0
 OUT_OF_REACH = "The vessel cannot get ahead of the school to let go."
 
-_COST_OF_DELAY = 0.03  # seconds of margin that a second of approach must earn
+COST_OF_DELAY = 0.03  # seconds of margin that a second of approach must earn
 _LONG_APPROACH_S = 60.0
 _DRIFTING_M_S = 0.05
 
@@ -48,7 +48,7 @@ class Layout:
     def merit_s(self, scene: Scene) -> float:
         path = self.shape.path(scene.vessel)
         track = Track.along(path, scene.vessel.speed_m_s, self.let_go_s)
-        return assess(scene, track, self.approach).merit_s - _COST_OF_DELAY * self.let_go_s
+        return assess(scene, track, self.approach).merit_s - COST_OF_DELAY * self.let_go_s
 
 
 def plan_optimal(scene: Scene, network: QNetwork, vessel: Pose | None) -> Plan:

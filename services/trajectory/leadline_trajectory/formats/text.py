@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from leadline.v1 import trajectory_pb2 as pb
+from leadline_trajectory.core.net import is_wing
 
 
 def verdict_words(verdict: pb.SetVerdict.ValueType) -> str:
@@ -66,7 +67,8 @@ def plan_text(plan: pb.PlanSetResponse) -> str:
             "".join(f"{mark.name:>7}" for mark in half),
             "".join(f"{mark.depth_m:5.0f} m" for mark in half),
         ]
-    return "\n".join(lines)
+    wings = [mark.name for mark in plan.net_depths if is_wing(mark.along_m, plan.floatline_m)]
+    return "\n".join([*lines, f"The wings ({', '.join(wings)}) count as sinking like the net beside them."])
 
 
 def advice_line(advice: pb.GuideSetResponse) -> str:
