@@ -1,6 +1,10 @@
 """Two workers on a real broker, fed by `replay`, by librdkafka and over gRPC."""
 
 import json
+import os
+import signal
+import subprocess
+import sys
 import time
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -282,6 +286,18 @@ def test_replay_keeps_to_its_speed_and_can_go_through_a_server(stream, leadline,
     assert time.monotonic() - started_s > 2.9
     assert "Sending: " in done.stderr
     eventually_equal(lambda: stream.answers("paced-"), file_answers(tracks, model))
+
+
+def test_ctrl_c_stops_a_replay_cleanly(stream, tmp_path):
+    file = write_csv(named(simulate_fleet(1, days=1).tracks, "stopped-"), tmp_path / "tracks.csv")
+    command = [sys.executable, "-m", "leadline", "ais", "replay", file, "--speed", "1"]
+    environment = os.environ | stream.deployment.environment | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as replay:
+        wait_for(lambda: stream.answers("stopped-"))
+        replay.send_signal(signal.SIGINT)
+        assert "Traceback" not in replay.communicate(timeout=60)[1]
+    assert replay.returncode == 130
+    assert list(tmp_path.iterdir()) == [file]
 
 
 def test_an_uploaded_model_reaches_every_worker_and_a_new_one_and_loses_no_window(

@@ -1,8 +1,7 @@
 """`leadline ais vessels` and `leadline ais model`: what a running service knows and uses."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -14,15 +13,12 @@ if TYPE_CHECKING:
     from leadline.v1.ais_pb2 import VesselStatus
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-
-
 RunningServer = Annotated[
     str | None, typer.Option("--server", metavar="HOST:PORT", help="By default, this machine's ais service.")
 ]
-FormatOption = Annotated[Format, typer.Option("--format", help="json is the RPC's response.")]
+FormatOption = Annotated[
+    Literal["text", "json"], typer.Option("--format", help="json is the RPC's response.")
+]
 
 
 @app.command(epilog="Example: leadline ais vessels --gear trawl --server 127.0.0.1:50053")
@@ -31,7 +27,7 @@ def vessels(
         list[str] | None, typer.Argument(metavar="[ID]...", help="Only these, with their evidence.")
     ] = None,
     gear: Annotated[str, typer.Option(help="Only vessels with this gear, which may be unknown.")] = "",
-    output: FormatOption = Format.TEXT,
+    output: FormatOption = "text",
     server: RunningServer = None,
 ) -> None:
     """List the stream's latest answer for each vessel."""
@@ -43,7 +39,7 @@ def vessels(
             statuses = [status for status in named if gear in ("", status.classification.gear)]
         else:
             statuses = list(client.list_vessels(ais_pb2.ListVesselsRequest(page_size=5000, gear=gear)))
-    if output is Format.JSON:
+    if output == "json":
         print(to_json(ais_pb2.ListVesselsResponse(vessels=statuses, total_size=len(statuses))))
         return
     heading, *lines = aligned([["vessel", "name", "gear", "last fix", "at"], *map(_cells, statuses)]).split(
@@ -61,7 +57,7 @@ def model(
     upload: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Have every worker use the model in this folder.")
     ] = None,
-    output: FormatOption = Format.TEXT,
+    output: FormatOption = "text",
     server: RunningServer = None,
 ) -> None:
     """Show or replace the model that a running service uses."""
@@ -74,7 +70,7 @@ def model(
             in_use = client.upload_model(read_bundle(upload).encode())
         else:
             in_use = client.get_model()
-    if output is Format.JSON:
+    if output == "json":
         print(to_json(ais_pb2.GetModelResponse(model=in_use)))
     else:
         print(f"Model {in_use.version}, method {in_use.method}: {', '.join(in_use.classes)}")

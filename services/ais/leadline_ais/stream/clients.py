@@ -21,6 +21,8 @@ MAX_VALUE_BYTES = 900_000
 REQUEST_TIMEOUT_MS = 10_000
 DELIVERY_TIMEOUT_S = 20
 
+_HUNG_UP = "socket disconnected"
+
 Client = TypeVar("Client")
 
 # These write dozens of lines a second while a broker is away. Our own log names the cause.
@@ -151,6 +153,10 @@ class _Causes(logging.Handler):
         self.causes += [value for value in record.args or () if isinstance(value, Exception)]
 
 
+def _is_vague(cause: Exception) -> bool:
+    return isinstance(cause, KafkaTimeoutError) or _HUNG_UP in str(cause)
+
+
 def _connect(client_class: Callable[..., Client], settings: KafkaSettings, **options: Any) -> Client:
     networks: list[KafkaNetClient] = []
 
@@ -166,7 +172,10 @@ def _connect(client_class: Callable[..., Client], settings: KafkaSettings, **opt
         # A client that could not start would keep its thread and sockets, and we try again and again.
         for network in networks:
             network.close()
-        cause = next(iter(handler.causes), error)
+        # A broker hangs up on a refusal, and that is sometimes seen before its reason.
+        cause = min(handler.causes, key=_is_vague, default=error)
+        if _HUNG_UP in str(cause):
+            cause = KafkaConnectionError("it hung up; check the security protocol and the authentication")
         raise cause if isinstance(cause, KafkaError) else KafkaConnectionError(cause) from None
     finally:
         logger.removeHandler(handler)
