@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from urllib.request import urlopen
 
@@ -112,7 +112,9 @@ class Deployment:
             return list(StateStore(self.kafka, admin).restore(range(self.kafka.partitions)).values())
 
     def lag(self):
-        return self._lag("decode", self.kafka.raw_topic) + self._lag("track", self.kafka.positions_topic)
+        """None while the groups' coordinator is starting."""
+        with suppress(confluent_kafka.KafkaException):
+            return self._lag("decode", self.kafka.raw_topic) + self._lag("track", self.kafka.positions_topic)
 
     def wait_until_consumed(self, timeout_s=180):
         # Twice, as the first commit may have moved records to a partition that was already looked at.
