@@ -6,11 +6,10 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from leadline.terminal import note, to_json
+from leadline.terminal import aligned, note, to_json
 from leadline_ais.core.answers import Classification
 from leadline_ais.core.evidence import in_words
 from leadline_ais.csv_output import write_csv
-from leadline_ais.score_text import aligned
 
 
 def print_text(answers: Sequence[Classification], windows: bool) -> None:

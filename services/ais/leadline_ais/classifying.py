@@ -1,6 +1,9 @@
 """Classifies an archive with a model on disk or on a running service."""
 
+import os
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +20,9 @@ if TYPE_CHECKING:
     import grpc
 
 # Small batches stay in the processor's cache, and let progress and Ctrl-C be prompt.
-_BATCH_POSITIONS = 300_000
+_BATCH_POSITIONS = 150_000
+# The kernels release the GIL, but about a quarter of the work holds it.
+_THREADS = min(os.cpu_count() or 1, 4)
 
 
 class RemoteModel:
@@ -56,10 +61,13 @@ def classify_archive(
 ) -> list[Classification]:
     classify = classifier.classify_windows if windows else classifier.classify
     answers: list[Classification] = []
-    done = 0
-    with progress("Classifying") as report:
+    pending: deque[Future[list[Classification]]] = deque()
+    started = 0
+    with progress("Classifying") as report, ThreadPoolExecutor(_THREADS) as threads:
         for tracks in archive.batches(_BATCH_POSITIONS):
-            answers += classify(tracks)
-            done += len(tracks)
-            report(done / len(archive.vessels), f"{done:,} vessels")
-    return answers
+            pending.append(threads.submit(classify, tracks))
+            if len(pending) > _THREADS:
+                answers += pending.popleft().result()
+            started += len(tracks)
+            report(started / len(archive.vessels), f"{started:,} vessels")
+        return answers + [answer for batch in pending for answer in batch.result()]

@@ -42,7 +42,9 @@ def model_from_bundle(bundle: Bundle, source: str = "that was uploaded") -> Mode
             raise ValueError("it does not name two or more different classes")
         content = bundle.parts[_ARRAYS]
         # numba compiles anew for read-only arrays.
-        arrays = {name: np.require(array, requirements="CWA") for name, array in load(content).items()}
+        arrays = {
+            name: np.require(array, requirements=["C", "W", "A"]) for name, array in load(content).items()
+        }
         scorer = SCORERS[bundle.details["method"]].load(Stored(arrays), classes)
     except KeyError as error:
         raise InvalidInput(f"the {KIND} {source} is damaged: {error} is missing or not known") from None

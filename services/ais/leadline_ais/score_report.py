@@ -69,7 +69,11 @@ def _confusion(scores: Scores, classes: tuple[str, ...]) -> Markup:
     }
     axis = {"type": "category", "showgrid": False}
     layout = _layout(
-        "Confusion matrix", "Likeliest gear", "True gear", x=axis, y=axis | {"autorange": "reversed"}
+        "Confusion matrix: a row for each true gear",
+        "Likeliest gear",
+        "",
+        x=axis,
+        y=axis | {"autorange": "reversed"},
     )
     return chart({"data": [cells], "layout": layout}, name="confusion")
 
@@ -97,7 +101,7 @@ def _forest(name: str, record: Mapping[str, Any]) -> Section:
     bars = {"type": "bar", "orientation": "h", "x": [*importance.values()]}
     bars["y"] = [chart_text(in_words(feature)) for feature in importance]
     ranked = {"autorange": "reversed", "dtick": 1}
-    bars_layout = _layout("Feature importance", "Share of the gain", "", x={"tickformat": ".0%"}, y=ranked)
+    bars_layout = _layout("Feature importance", "Share of the gain", "", x={"tickformat": ".1%"}, y=ranked)
     blocks = [
         chart(
             {"data": lines, "layout": _layout("Learning curve", "Round", "Log loss")},

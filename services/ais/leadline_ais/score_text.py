@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from leadline.terminal import aligned
+
 Scores = Mapping[str, Any]
 Table = list[list[str]]
 """The first row is the header."""
@@ -68,15 +70,8 @@ def overlap_warning(details: Mapping[str, Any], file_names: Sequence[str]) -> st
         return ""
     return (
         f"This model was trained on a file named {seen[0]}, and scores on tracks that it saw flatter it. "
-        f"On held-out tracks its macro-F1 was {details['scores']['macro_f1']:.3f}."
+        "Its scores on held-out tracks are in its manifest and in the report."
     )
-
-
-def aligned(rows: Table) -> str:
-    """In columns. Control characters in users' text are shown as escapes, which no terminal acts on."""
-    shown = [[cell if cell.isprintable() else repr(cell)[1:-1] for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in shown)
 
 
 def _with_interval(scores: Scores, name: str) -> str:

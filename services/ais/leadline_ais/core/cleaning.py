@@ -18,7 +18,7 @@ _POSITION_SLACK_M = 500.0
 # A receiver's late clock makes a short jump in a sound track, which must not read as a second vessel.
 _CLOCK_SLACK_M = 50_000.0
 _ESTABLISHED_FIXES = 3
-_RIVAL_FIXES = 6
+_RIVAL_FIXES = 12
 _RIVAL_SPAN_S = HOUR_S
 _MAX_HULLS = 4
 _OPEN_SEGMENTS = 8
@@ -49,7 +49,8 @@ def clean(tracks: Tracks, max_gap_s: float = MAX_GAP_S, max_speed_kn: float = MA
     order = time_order(fixes, tracks.offsets)
     order = order[fixes["time_s"][order] > 0]
     ordered = tracks.take(order)
-    points = np.column_stack((ordered.time_s, ordered.lat, ordered.lon, np.nan_to_num(ordered.sog_kn)))
+    columns = (ordered.time_s, ordered.lat, ordered.lon, np.nan_to_num(ordered.sog_kn))
+    points = np.stack(columns, axis=1, dtype=np.float64)
     kept, hull, segment = _clean(points, ordered.offsets, float(max_gap_s), float(max_speed_kn))
     sound = ordered.take(kept)
     rivals_before = np.concatenate(([0], np.cumsum(hull > 0)))

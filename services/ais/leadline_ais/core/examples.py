@@ -34,7 +34,7 @@ class Label(NamedTuple):
 @dataclass(frozen=True)
 class Examples:
     windows: Tracks
-    labels: Sequence[Label]
+    labels: list[Label]
     """One for each window."""
     classes: tuple[str, ...]
 
@@ -83,7 +83,7 @@ def hold_out(labels: Sequence[Label], among: Mask, split: Split, salt: str, fold
         label.harbour if split == "harbour" and label.true_place else label.vessel_id for label in labels
     ]
     strata: dict[tuple[str, str], set[str]] = {}
-    for row in np.flatnonzero(among):
+    for row in np.flatnonzero(among).tolist():
         strata.setdefault((labels[row].source, labels[row].gear), set()).add(units[row])
     ranks = {unit: _rank(f"{salt}:{unit}") for unit in set(units)}
     held = {unit for unit, rank in ranks.items() if rank % FOLDS == fold}
@@ -92,7 +92,7 @@ def hold_out(labels: Sequence[Label], among: Mask, split: Split, salt: str, fold
         if len(ordered) > 1 and not members & held:
             held.add(ordered[fold % len(ordered)])
         held -= set([unit for unit in ordered if unit in held][len(ordered) // 2 :])
-    return among & np.array([unit in held for unit in units])
+    return among & np.array([unit in held for unit in units], dtype=np.bool_)
 
 
 def numbered(names: Sequence[object]) -> NDArray[np.int64]:

@@ -6,7 +6,7 @@ The layers see 30 minutes, 90 minutes and six hours; the mean of each over the w
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,12 +43,13 @@ _LOOK_BACK_STEPS = (3, 9, 27)
 class Sequences:
     """Window i is rows `offsets[i]:offsets[i + 1]` of `channels`, padded with zeros to whole blocks."""
 
-    channels: Matrix
+    channels: NDArray[np.floating[Any]]
+    """float32, but for training's store of them, which is float16 until it is selected from."""
     offsets: NDArray[np.int64]
 
     def select(self, windows: NDArray[np.int64]) -> "Sequences":
         spans = list(zip(self.offsets[windows].tolist(), self.offsets[windows + 1].tolist(), strict=True))
-        channels = np.concatenate([self.channels[start:end] for start, end in spans])
+        channels = np.concatenate([self.channels[start:end] for start, end in spans], dtype=np.float32)
         return Sequences(channels, offsets_of([end - start for start, end in spans]))
 
 
@@ -81,39 +82,41 @@ def standardise(weights: Mapping[str, Matrix], features: Matrix) -> Matrix:
     return np.where(np.isnan(scaled), np.float32(0), scaled.clip(-4, 4))
 
 
-def forward(weights: Mapping[str, Matrix], sequences: Sequences, standardised: Matrix) -> Activations:
+def forward(
+    weights: Mapping[str, Matrix], sequences: Sequences, standardised: Matrix, apart: bool = False
+) -> Activations:
+    """How a matrix product rounds depends on the matrix's size. `apart` makes a product of each block and
+    each window, which is slower, so that no window's result depends on what else is in the batch.
+    """
+    blocks, windows = (len(sequences.channels) // BLOCK_STEPS, len(standardised)) if apart else (1, 1)
     layers, means, offsets = [sequences.channels], [], sequences.offsets
     for layer, patch in enumerate(PATCHES):
-        layers.append(_dense(weights, layer, layers[-1].reshape(-1, patch * layers[-1].shape[1])))
+        layers.append(_activate(_product(weights, layer, layers[-1], blocks), weights[f"bias{layer}"]))
         offsets = offsets // patch
         means.append(_means(layers[-1], offsets))
-    pooled = np.concatenate([*means, standardised], axis=1)
-    hidden = _dense(weights, len(PATCHES), pooled)
-    last = len(PATCHES) + 1
-    return Activations(layers, pooled, hidden, hidden @ weights[f"weight{last}"] + weights[f"bias{last}"])
+    pooled, head = np.concatenate([*means, standardised], axis=1), len(PATCHES)
+    hidden = _activate(_product(weights, head, pooled, windows), weights[f"bias{head}"])
+    logits = _product(weights, head + 1, hidden, windows) + weights[f"bias{head + 1}"]
+    return Activations(layers, pooled, hidden, logits)
 
 
-def network_logits(weights: Mapping[str, Matrix], sequences: Sequences, features: Matrix) -> Matrix:
-    """A window at a time, since the rounding of a matrix product depends on what else is in the matrix."""
-    standardised = standardise(weights, features)
-    logits = np.empty((len(features), len(weights[f"bias{len(PATCHES) + 1}"])), dtype=np.float32)
-    for window, (start, end) in enumerate(pairwise(sequences.offsets.tolist())):
-        alone = Sequences(sequences.channels[start:end], np.array([0, end - start]))
-        logits[window] = forward(weights, alone, standardised[window : window + 1]).logits
-    return logits
+def network_logits(
+    weights: Mapping[str, Matrix], sequences: Sequences, features: Matrix
+) -> NDArray[np.float64]:
+    return forward(weights, sequences, standardise(weights, features), apart=True).logits.astype(np.float64)
 
 
-def _dense(weights: Mapping[str, Matrix], layer: int, inputs: Matrix) -> Matrix:
-    outputs = inputs @ weights[f"weight{layer}"]
-    _activate(outputs, weights[f"bias{layer}"])
-    return outputs
+def _product(weights: Mapping[str, Matrix], layer: int, inputs: Matrix, pieces: int) -> Matrix:
+    weight = weights[f"weight{layer}"]
+    return (inputs.reshape(pieces, -1, len(weight)) @ weight).reshape(-1, weight.shape[1])
 
 
 @kernel()
-def _activate(outputs: Matrix, bias: Matrix) -> None:
+def _activate(outputs: Matrix, bias: Matrix) -> Matrix:
     for row in range(len(outputs)):
         for column in range(len(bias)):
             outputs[row, column] = max(outputs[row, column] + bias[column], np.float32(0))
+    return outputs
 
 
 @kernel()

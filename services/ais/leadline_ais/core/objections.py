@@ -1,10 +1,13 @@
-"""The reasons to give a vessel no gear whatever a model makes of its track."""
+"""The reasons to give a vessel no gear."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
 
 from leadline_ais.core.answers import UnknownReason
-from leadline_ais.core.features.outline import RACING_KN, STEAMING_KN, UNDER_WAY_KN
+from leadline_ais.core.evidence import in_words
+from leadline_ais.core.features.outline import RACING_KN, STEAMING_KN, UNDER_WAY_KN, Facts
 from leadline_ais.core.tracks import Vessel
 
 MIN_HOURS = 6.0
@@ -13,7 +16,17 @@ MIN_HOURS = 6.0
 _MIN_HOURS_SEEN = MIN_HOURS - 0.2
 MIN_FIXES = 4
 _BUOY_DRIFT_HOURS = 24.0
+_HARBOUR_KM = 8.0
+# A gillnetter also calls again and again at the same places, but it has more of them.
+_SLOW_FERRY_BERTHS = 6
 
+_MIN_CONFIDENCE = 0.66
+_MAX_OTHER_GEAR = 0.4
+# By behaviour alone, one short trip with a gear that the model never met passes for one that it knows.
+_SHORT_TRIP_CONFIDENCE = 0.97
+_SHORT_TRIP_HOURS = (12.0, 16.0)
+
+_FISHING = 30
 # ITU-R M.1371. Codes that are reserved, local or "other" say nothing, and fishing boats often send them.
 _NOT_FISHING = {
     **dict.fromkeys(range(20, 30), "a wing-in-ground craft"),
@@ -45,6 +58,12 @@ class Objection(NamedTuple):
     evidence: str
 
 
+UNKNOWN_WATERS = Objection(
+    UnknownReason.UNLIKE_TRAINED_GEAR,
+    "outside the waters that this model, which judges by place, was trained on",
+)
+
+
 def identity_objection(vessel: Vessel) -> Objection | None:
     if _BUOY_NAME.search(vessel.name):
         return Objection(UnknownReason.NET_BUOY, "its name is of the kind that net buoys send")
@@ -54,14 +73,37 @@ def identity_objection(vessel: Vessel) -> Objection | None:
     return None
 
 
-def track_objection(facts: dict[str, Any], fixes: int, moored: bool) -> Objection | None:
-    """`facts` is one window's outline."""
+def track_objection(vessel: Vessel, facts: Facts, fixes: int, idle: bool) -> Objection | None:
+    """Of one window. A track alone does not overrule a vessel that says that it fishes."""
+    objection = _motion_objection(facts, fixes, idle)
+    if objection and objection.reason == UnknownReason.NOT_A_FISHING_VESSEL and vessel.ship_type == _FISHING:
+        return objection._replace(reason=UnknownReason.UNLIKE_TRAINED_GEAR)
+    return objection
+
+
+def confidence_objection(
+    gear: str, probability: float, other_gear: float, hours: float, used_place: bool
+) -> Objection | None:
+    if other_gear > _MAX_OTHER_GEAR:
+        return Objection(UnknownReason.UNLIKE_TRAINED_GEAR, "moves like gear that is not among the classes")
+    needed = _MIN_CONFIDENCE
+    if not used_place and hours < _SHORT_TRIP_HOURS[1]:
+        needed = float(np.interp(hours, _SHORT_TRIP_HOURS, (_SHORT_TRIP_CONFIDENCE, _MIN_CONFIDENCE)))
+    if (chance := probability * (1 - other_gear)) < needed:
+        doubt = f"{in_words(gear)} is likeliest at {int(100 * chance)}%, and an answer needs {needed:.0%}"
+        return Objection(UnknownReason.LOW_CONFIDENCE, doubt)
+    return None
+
+
+def _motion_objection(facts: Facts, fixes: int, idle: bool) -> Objection | None:
     seen, active, under_way = facts["hours_seen"], facts["hours_active"], facts["hours_under_way"]
     reach_km, calls, places = facts["reach_km"], facts["calls"], facts["stopping_places"]
     if seen < _MIN_HOURS_SEEN or fixes < MIN_FIXES:
         found = f"{fixes} fix{'es' * (fixes != 1)} covering {seen:.1f} h"
         return Objection(UnknownReason.TOO_LITTLE_TRACK, f"{found}; an answer needs {MIN_HOURS:g} h of track")
-    if moored:
+    if idle and reach_km > _HARBOUR_KM:
+        return Objection(UnknownReason.TOO_LITTLE_TRACK, f"seen on the move for only {active:.1f} h")
+    if idle:
         evidence = (
             f"lay still for {seen - active:.0f} of {seen:.0f} h, all within {max(reach_km, 0.1):.1f} km"
         )
@@ -73,7 +115,7 @@ def track_objection(facts: dict[str, Any], fixes: int, moored: bool) -> Objectio
         evidence = f"{facts['hours_racing']:.0f} h at over {RACING_KN:g} kn"
         return Objection(UnknownReason.NOT_A_FISHING_VESSEL, evidence)
     steaming, brisk = facts["hours_steaming"], sum(facts["band_hours"][-2:])
-    shuttles = calls >= max(5, 2.5 * places) and brisk > 0.5 * under_way
+    shuttles = places <= _SLOW_FERRY_BERTHS and calls >= max(5, 2.5 * places) and brisk > 0.5 * under_way
     if shuttles or (calls >= max(3, 1.5 * places) and steaming > 0.6 * under_way):
         # A day boat that always works one spot looks the same for a while.
         certain = calls >= max(8, 4 * places)

@@ -17,6 +17,9 @@ Logits = NDArray[np.float64]
 
 PAPER_NAMES = (*paper.STATISTIC_NAMES, *words.NAMES)
 
+# Where few known tracks have been, the answer is drawn halfway back to that of behaviour alone.
+_TRUST_BY_VISITORS = ((10.0, 50.0), (0.5, 1.0))
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -60,7 +63,7 @@ class BehaviourJudge:
 
     def logits(self, measures: Measures) -> list[Logits]:
         by_network = network_logits(self.network, measures.sequences, measures.behaviour)
-        return [self.forest.logits(measures.behaviour), by_network.astype(np.float64)]
+        return [self.forest.logits(measures.behaviour), by_network]
 
     def arrays(self) -> Arrays:
         return nest(forest=self.forest.arrays(), network=self.network, blend=self.blend.arrays())
@@ -117,8 +120,11 @@ class BestScorer:
         known = self.place.waters.hold(measures)
         probabilities = by_behaviour
         if known.any():
-            placed = self.blend.probabilities([*members, self.place.logits(measures)])
-            probabilities = np.where(known[:, None], placed, by_behaviour)
+            features = self.place.knowledge.features(measures)
+            placed = self.blend.probabilities([*members, self.place.forest.logits(features)])
+            trust = np.interp(self.place.knowledge.visitors(features), *_TRUST_BY_VISITORS)[:, None]
+            tempered = softmax(trust * np.log(placed) + (1 - trust) * np.log(by_behaviour))
+            probabilities = np.where(known[:, None], tempered, by_behaviour)
         return Scores(probabilities, blended[:, classes:].sum(axis=1), known, by_behaviour)
 
     def arrays(self) -> Arrays:

@@ -51,10 +51,7 @@ class Tracks:
     def part(self, first: int, stop: int) -> "Tracks":
         """Tracks `first:stop`, sharing these columns."""
         offsets = self.offsets[first : stop + 1]
-        rows = slice(offsets[0], offsets[-1])
-        columns = (self.time_s, self.lat, self.lon, self.sog_kn, self.cog_deg)
-        time_s, lat, lon, sog_kn, cog_deg = (column[rows] for column in columns)
-        return Tracks(self.vessels[first:stop], offsets - offsets[0], time_s, lat, lon, sog_kn, cog_deg)
+        return self._regroup(self.vessels[first:stop], np.diff(offsets), slice(offsets[0], offsets[-1]))
 
     def cut(self, owners: NDArray[np.int64], starts: NDArray[np.int64], ends: NDArray[np.int64]) -> "Tracks":
         """A track for each range of rows, belonging to vessel `owners[i]`."""
@@ -62,7 +59,7 @@ class Tracks:
         return self._regroup(vessels, ends - starts, rows_between(starts, ends))
 
     def _regroup(
-        self, vessels: Sequence[Vessel], counts: NDArray[np.int64], rows: NDArray[np.int64]
+        self, vessels: Sequence[Vessel], counts: NDArray[np.int64], rows: NDArray[np.int64] | slice
     ) -> "Tracks":
         return Tracks(
             vessels,

@@ -120,7 +120,7 @@ def _describe(table: Table, offsets: NDArray[np.int64], features: NDArray[np.flo
     for window in range(len(features)):
         own, row = table[offsets[window] : offsets[window + 1]], features[window]
         bands = _bands(own)
-        column = _speeds(own, row, np.int64(2))
+        column = _speeds(own, row, 2)
         column = _by_band(own, bands, row, column)
         column = _runs(own, bands, row, column)
         column = _by_hour(own, row, column)
@@ -189,7 +189,7 @@ def _speeds(table: Table, row: Row, column: int) -> int:
         row[column + knot] = near[knot] / active
     column += len(near)
     for kind in range(len(counts)):
-        column = _percentiles(counts[kind], MAX_SPEED_KN, np.int64(1), row, column)
+        column = _percentiles(counts[kind], MAX_SPEED_KN, 1, row, column)
     return column
 
 
@@ -306,8 +306,8 @@ def _straightness(table: Table, row: Row, column: int) -> int:
                 gained_km = _distance_km(table, end - span, end)
                 counts[0, _bin(gained_km / (sailed_km[end] - sailed_km[end - span] + 0.1))] += 1
                 counts[1, _bin(np.sqrt(gained_km / (span * STEP_KM_PER_KN * MAX_SPEED_KN)))] += 1
-        column = _percentiles(counts[0], 1.0, np.int64(2), row, column)
-        column = _percentiles(counts[1], 1.0, np.int64(2), row, column)
+        column = _percentiles(counts[0], 1.0, 2, row, column)
+        column = _percentiles(counts[1], 1.0, 2, row, column)
     return column
 
 
@@ -329,7 +329,7 @@ def _echoes(table: Table, row: Row, column: int) -> int:
     mean_kn = total_kn / max(active.sum(), 1.0)
     for step in range(len(table)):
         speed[step] -= mean_kn * active[step]
-    variance = _echo(speed, np.int64(0)) / active.sum()
+    variance = _echo(speed, 0) / active.sum()
     for lag in _LAG_STEPS:
         row[column] = _echo(speed, lag) / _echo(active, lag) / (variance + 0.01)
         row[column + len(_LAG_STEPS)] = (_echo(east, lag) + _echo(north, lag)) / _echo(working, lag)

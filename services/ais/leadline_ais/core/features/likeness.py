@@ -22,7 +22,6 @@ VIEWS = {
     "geohash7": (7, _RESTING | _ACTIVE),
     "geohash7_resting": (7, _RESTING),
     "geohash6": (6, _RESTING | _ACTIVE),
-    "geohash6_active": (6, _ACTIVE),
     "geohash5_slow": (5, _SLOW),
     "geohash5_towing": (5, _TOWING),
     "geohash5_fast": (5, _FAST),
@@ -57,7 +56,7 @@ class Sketches:
 
     def arrays(self) -> Arrays:
         visitors = np.diff(self.starts).astype(np.uint16)
-        known = {"members": self.members, "weights": self.weights, "norms": self.norms}
+        known: Arrays = {"members": self.members, "weights": self.weights, "norms": self.norms}
         return {"keys": self.cells.keys, "visitors": visitors, **known}
 
     @classmethod

@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline_ais.core.features import behaviour, mooring
+from leadline_ais.core.features import behaviour, idling
 from leadline_ais.core.features.cells import cells_of
 from leadline_ais.core.features.likeness import Visits, visits_of
-from leadline_ais.core.features.outline import Outlines, is_moored, outlines_of
+from leadline_ais.core.features.outline import Outlines, is_idle, outlines_of
 from leadline_ais.core.features.steps import LAT, LON, Steps, resample
 from leadline_ais.core.network import Sequences, sequences_of
 from leadline_ais.core.tracks import Tracks
 
-BEHAVIOUR_NAMES = (*behaviour.NAMES, *mooring.NAMES)
+BEHAVIOUR_NAMES = (*behaviour.NAMES, *idling.NAMES)
 
 # Two fixes can span a whole window of steps, so memory is bounded by windows and not by fixes.
 _CHUNK_WINDOWS = 256
@@ -48,7 +48,7 @@ class Measures:
 def measure(windows: Tracks) -> Measures:
     steps = resample(windows)
     outlines = outlines_of(steps)
-    parts = (behaviour.behaviour_features(steps), mooring.mooring_features(windows, is_moored(outlines)))
+    parts = (behaviour.behaviour_features(steps), idling.idling_features(windows, is_idle(outlines)))
     return Measures(windows, steps, outlines, np.concatenate(parts, axis=1))
 
 

@@ -1,5 +1,7 @@
 """The plain facts of a window, behind the reasons for `unknown` and the evidence."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -34,15 +36,16 @@ OUTLINE = np.dtype(
         ("band_deviation_kn", "f8", len(BANDS)),
     ]
 )
-OUTLINE_FIELDS = tuple(OUTLINE.names or ())
 Outlines = NDArray[np.void]
+Facts = dict[str, Any]
+"""One outline in plain numbers, which Python reads many times faster than numpy's."""
 
 UNDER_WAY_KN = 2.5
 STEAMING_KN = 8.0
 RACING_KN = 17.0
 
 _MOORED_REACH_KM = 2.0
-_MOORED_ACTIVE_HOURS = 1.0
+_MIN_ACTIVE_HOURS = 2.5
 _STOPPED_KN = 2.0
 _PLACE_KM = 1.0
 _MAX_PLACES = 32
@@ -54,9 +57,16 @@ def outlines_of(steps: Steps) -> Outlines:
     return outlines
 
 
-def is_moored(outlines: Outlines) -> NDArray[np.bool_]:
+def facts_of(outlines: Outlines) -> list[Facts]:
+    names = OUTLINE.names or ()
+    rows = zip(*(outlines[name].tolist() for name in names), strict=True)
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def is_idle(outlines: Outlines) -> NDArray[np.bool_]:
+    """Which windows move too little to show any gear."""
     moored: NDArray[np.bool_] = outlines["reach_km"] < _MOORED_REACH_KM
-    return moored | (outlines["hours_active"] < _MOORED_ACTIVE_HOURS)
+    return moored | (outlines["hours_active"] < _MIN_ACTIVE_HOURS)
 
 
 @kernel()

@@ -82,6 +82,14 @@ class PlaceKnowledge:
         vectors = self.vocabulary.features(measures.cells, measures.steps.offsets)
         return np.concatenate([measures.behaviour, positions, vectors, *likenesses], axis=1)
 
+    @staticmethod
+    def visitors(features: NDArray[np.float32]) -> NDArray[np.float32]:
+        """How many known tracks worked a typical 30 km cell of each window; infinite for one at rest.
+
+        It is the last feature: the familiarity of the coarsest view.
+        """
+        return np.where(np.isnan(features[:, -1]), np.float32(np.inf), np.expm1(features[:, -1]))
+
     def arrays(self) -> Arrays:
         views = {view: known.arrays() for view, known in zip(VIEWS, self.sketches, strict=True)}
         return nest(cbow=self.vocabulary.arrays(), **views) | {"labels": self.labels}

@@ -7,14 +7,15 @@ from numpy.typing import NDArray
 
 from leadline_ais.core.examples import Examples, Mask, numbered
 from leadline_ais.core.features.measures import BEHAVIOUR_NAMES, measure_in_chunks
+from leadline_ais.core.features.outline import is_idle
 from leadline_ais.core.learning.boosting import Grower, Rows, to_forest
 from leadline_ais.core.learning.calibration import fit_blend
 from leadline_ais.core.learning.descent import BATCH, fit_network
 from leadline_ais.core.learning.plan import Stage
-from leadline_ais.core.learning.variants import vary
+from leadline_ais.core.learning.variants import other_boat, rephase, variants_of
 from leadline_ais.core.network import Matrix, Sequences, network_logits
 from leadline_ais.core.scorers import BehaviourJudge
-from leadline_ais.core.tracks import offsets_of
+from leadline_ais.core.tracks import Tracks, offsets_of
 
 _VARIANTS = 3
 _VARIANT_WEIGHT = 0.3
@@ -24,44 +25,50 @@ _MAX_VARIANTS = 100
 _VARIED_AT_ONCE = 2048
 
 _FOREST = {
-    "learning_rate": 0.07,
+    "learning_rate": 0.05,
     "num_leaves": 48,
-    "max_depth": 10,
+    "max_depth": 12,
     "max_bin": 63,
     "feature_fraction": 0.15,
     "extra_trees": True,
     "lambda_l2": 2.0,
 }
-_MAX_ROUNDS = 400
-_EPOCHS = 8
+_MAX_ROUNDS = 550
+_EPOCHS = 7
 
 # Nobody knows the mix of gears in unknown waters, so calibration leans from the data's mix to an even one.
-_EVENNESS = 0.5
+_EVENNESS = 0.3
 
 
 class BehaviourModels:
     def __init__(self, examples: Examples, seed: int, stage: Stage) -> None:
         self._seed, self._classes = seed, len(examples.classes)
         self._outputs = int(examples.targets.max()) + 1
+        features, channels, lengths, idle = [], [], [], []
+
+        def add(windows: Tracks) -> None:
+            for measures in measure_in_chunks(windows):
+                features.append(measures.behaviour)
+                channels.append(measures.sequences.channels.astype(np.float16))
+                lengths.append(np.diff(measures.sequences.offsets))
+                idle.append(is_idle(measures.outlines))
+
+        add(examples.windows)
         fleets = numbered([(label.source, label.gear) for label in examples.labels])
         copies = (_MIN_FLEET_ROWS // np.bincount(fleets)[fleets]).clip(_VARIANTS, _MAX_VARIANTS)
-        windows = np.arange(len(fleets))
-        varied = np.repeat(windows, copies)
-        self._window_of = np.concatenate([windows, varied])
-        self._is_original = np.arange(len(self._window_of)) < len(windows)
-        features, channels, lengths = [], [], []
-        rng = np.random.default_rng(seed)
-        for first in range(-_VARIED_AT_ONCE, len(varied), _VARIED_AT_ONCE):
-            chosen = varied[first : first + _VARIED_AT_ONCE]
-            for measures in measure_in_chunks(
-                examples.windows if first < 0 else vary(examples.windows, chosen, rng)
-            ):
-                features.append(measures.behaviour)
-                channels.append(measures.sequences.channels)
-                lengths.append(np.diff(measures.sequences.offsets))
-            stage(max(first, 0) / len(varied))
+        windows, rng = np.arange(len(fleets)), np.random.default_rng(seed)
+        is_moving = ~np.concatenate(idle)
+        moving, varied = windows[is_moving], np.repeat(windows, np.where(is_moving, copies, 1))
+        self._window_of = np.concatenate([windows, moving, varied])
+        for change, sources in ((rephase, moving), (other_boat, varied)):
+            for first in range(0, len(sources), _VARIED_AT_ONCE):
+                add(variants_of(examples.windows, sources[first : first + _VARIED_AT_ONCE], change, rng))
+                stage(sum(map(len, features)) / len(self._window_of))
         self._sequences = _join(channels, offsets_of(np.concatenate(lengths)))
-        weights = np.where(self._is_original, 1.0, _VARIANT_WEIGHT)
+        # A moving window shares its weight with its rephased twin, so that the two get one answer.
+        weights = np.concatenate(
+            [np.where(is_moving, 0.6, 1.0), np.full(len(moving), 0.6), np.full(len(varied), _VARIANT_WEIGHT)]
+        )
         self._rows = Rows(np.concatenate(features), examples.targets[self._window_of], weights)
 
     def develop(
@@ -76,9 +83,15 @@ class BehaviourModels:
         )
         self._rounds = grown.rounds
         network = self._fit_network(training, stage.part(0.4, 1, "network"))
-        by_network = network_logits(network, self._sequences.select(np.flatnonzero(checked)), rows.features)
+        batches = np.array_split(np.flatnonzero(checked), -(-len(rows.targets) // _VARIED_AT_ONCE))
+        by_network = np.concatenate(
+            [
+                network_logits(network, self._sequences.select(own), self._rows.features[own])
+                for own in batches
+            ]
+        )
         weights = rows.weights / np.bincount(rows.targets)[rows.targets] ** _EVENNESS
-        members = [grown.logits(rows.features), by_network.astype(np.float64)]
+        members = [grown.logits(rows.features), by_network]
         self._blend = fit_blend(
             members, rows.targets, weights * rows.weights.sum() / weights.sum(), self._classes, self._outputs
         )
@@ -96,9 +109,9 @@ class BehaviourModels:
         return fit_network(self._sequences, self._rows, rows, self._outputs, updates, rng, stage)
 
 
-def _join(pieces: list[Matrix], offsets: NDArray[np.int64]) -> Sequences:
+def _join(pieces: list[NDArray[np.float16]], offsets: NDArray[np.int64]) -> Sequences:
     """Empties `pieces` as it goes, so that the largest array of training is never held twice."""
-    channels, filled = np.empty((offsets[-1], pieces[0].shape[1]), dtype=np.float32), 0
+    channels, filled = np.empty((offsets[-1], pieces[0].shape[1]), dtype=np.float16), 0
     while pieces:
         piece = pieces.pop(0)
         channels[filled : filled + len(piece)] = piece

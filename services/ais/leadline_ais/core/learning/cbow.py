@@ -12,7 +12,7 @@ from leadline_ais.core.features.words import DIMENSIONS, Vocabulary
 
 _EPOCHS = 8
 _MIN_TRACKS = 2
-_MAX_WORDS = 60_000
+_MAX_WORDS = 40_000
 
 
 def fit_vocabulary(

@@ -11,7 +11,7 @@ from leadline_ais.core.features.place import PlaceKnowledge, Waters, place_names
 from leadline_ais.core.learning.boosting import Grower, Parameters, Rows, to_forest, tune
 from leadline_ais.core.learning.cbow import fit_vocabulary
 from leadline_ais.core.learning.plan import Plan, Stage
-from leadline_ais.core.learning.variants import vary
+from leadline_ais.core.learning.variants import other_feed, variants_of
 from leadline_ais.core.scorers import PlaceJudge
 
 _FIXED = {"max_bin": 63, "feature_fraction": 0.12, "extra_trees": True}
@@ -23,7 +23,7 @@ _RANGES = {
     "num_leaves": (12, 64),
 }
 _START = {"bagging_fraction": 1.0, "lambda_l1": 0.1, "learning_rate": 0.06, "max_depth": 10, "num_leaves": 31}
-_MAX_ROUNDS = 400
+_MAX_ROUNDS = 500
 
 _VESSEL_FOLDS = 10
 _STRANGER_WEIGHT = 0.4
@@ -46,7 +46,7 @@ class PlaceModels:
         self._harbours = numbered([label.harbour for label in labels])
         self.measures = measure(examples.windows.select(self._windows))
         self._varied = rng.permutation(len(labels))[:_MAX_VARIANTS]
-        self._variants = measure(vary(self.measures.windows, self._varied, rng, in_place=True))
+        self._variants = measure(variants_of(self.measures.windows, self._varied, other_feed, rng))
 
     def own(self, chosen: Mask) -> Mask:
         """From a mask over all examples to one over `measures`."""

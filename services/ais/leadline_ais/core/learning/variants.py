@@ -1,5 +1,6 @@
 """The same fishing as other feeds would show it: shorter, sparser, without speeds, from a faster boat."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,14 +13,52 @@ from leadline_ais.core.tracks import Tracks, concatenate
 
 _SPARSE_INTERVALS_S = tuple(minutes * MINUTE_S for minutes in (20, 30, 60, 60, 120, 120))
 
+Change = Callable[[Tracks, np.random.Generator], Tracks]
+"""Makes one random variant of one window, which is not empty."""
 
-def vary(
-    windows: Tracks, indices: NDArray[np.int64], rng: np.random.Generator, in_place: bool = False
+
+def variants_of(
+    windows: Tracks, indices: NDArray[np.int64], change: Change, rng: np.random.Generator
 ) -> Tracks:
-    """One random variant of each of these windows, none of them empty. `in_place` keeps their positions."""
-    return concatenate(
-        [_vary_one(windows.part(index, index + 1), rng, in_place) for index in indices.tolist()]
+    return concatenate([change(windows.part(index, index + 1), rng) for index in indices.tolist()])
+
+
+def rephase(window: Tracks, rng: np.random.Generator) -> Tracks:
+    """The same track from a feed that interpolates, which blurs its speeds. A sparse one stays as it is."""
+    dense = np.median(np.diff(window.time_s, prepend=0)) < 2 * SLOT_S
+    return interpolate(window, SLOT_S, rng) if dense else window
+
+
+def other_feed(window: Tracks, rng: np.random.Generator) -> Tracks:
+    if rng.random() < 0.5:
+        window = shorten(window, 8 * HOUR_S * 12 ** rng.random(), rng)
+    rate = rng.random()
+    if rate < 0.2:
+        window = sparsen(window, int(rng.choice(_SPARSE_INTERVALS_S)), rng)
+    elif rate < 0.45:
+        window = rephase(window, rng)
+    sog_kn, receiver = window.sog_kn, rng.random()
+    if receiver < 0.12:
+        sog_kn = np.full_like(sog_kn, np.nan)
+    elif receiver < 0.24:
+        sog_kn = np.where(sog_kn < 0.4, np.float32(0), sog_kn)
+    elif receiver < 0.28:
+        sog_kn = np.rint(sog_kn)
+    return replace(
+        window, time_s=np.maximum(window.time_s + int(rng.normal(0, 40 * MINUTE_S)), 1), sog_kn=sog_kn
     )
+
+
+def other_boat(window: Tracks, rng: np.random.Generator) -> Tracks:
+    """A faster or slower boat, on another feed."""
+    scale = float(np.exp(rng.normal(0, rng.choice([0.03, 0.11]))))
+    scaled = replace(
+        window,
+        lat=np.clip(window.lat[0] + scale * (window.lat - window.lat[0]), -90, 90),
+        lon=wrap_deg(window.lon[0] + scale * wrap_deg(window.lon - window.lon[0])),
+        sog_kn=window.sog_kn * np.float32(scale),
+    )
+    return other_feed(scaled, rng)
 
 
 def shorten(window: Tracks, length_s: float, rng: np.random.Generator) -> Tracks:
@@ -51,29 +90,3 @@ def interpolate(window: Tracks, interval_s: int, rng: np.random.Generator) -> Tr
     cog_deg = window.cog_deg[np.searchsorted(known_s, time_s)]
     offsets = np.array([0, len(time_s)])
     return Tracks(window.vessels, offsets, time_s, lat, wrap_deg(lon), sog_kn.astype(np.float32), cog_deg)
-
-
-def _vary_one(window: Tracks, rng: np.random.Generator, in_place: bool) -> Tracks:
-    if rng.random() < 0.5:
-        window = shorten(window, 8 * HOUR_S * 12 ** rng.random(), rng)
-    rate = rng.random()
-    if rate < 0.2:
-        window = sparsen(window, int(rng.choice(_SPARSE_INTERVALS_S)), rng)
-    elif rate < 0.45 and np.median(np.diff(window.time_s, prepend=0)) < 2 * SLOT_S:
-        window = interpolate(window, SLOT_S, rng)
-    scale = 1.0 if in_place else float(np.exp(rng.normal(0, 0.06)))
-    sog_kn = window.sog_kn * np.float32(scale)
-    receiver = rng.random()
-    if receiver < 0.12:
-        sog_kn = np.full_like(sog_kn, np.nan)
-    elif receiver < 0.24:
-        sog_kn = np.where(sog_kn < 0.4, np.float32(0), sog_kn)
-    elif receiver < 0.28:
-        sog_kn = np.rint(sog_kn)
-    return replace(
-        window,
-        time_s=np.maximum(window.time_s + int(rng.normal(0, 40 * MINUTE_S)), 1),
-        lat=np.clip(window.lat[0] + scale * (window.lat - window.lat[0]), -90, 90),
-        lon=wrap_deg(window.lon[0] + scale * wrap_deg(window.lon - window.lon[0])),
-        sog_kn=sog_kn,
-    )
