@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from leadline.units import DAY_S, HOUR_S
+from leadline_ais.core.cleaning import clean
+from leadline_ais.core.tracks import concatenate
+from leadline_ais.core.windows import cut_windows
+from tests.ais.classifier.sailing import START_S, as_one, jumbled, no_fixes, sail, towing, with_strays
+
+
+@given(st.integers(0, 1000), st.sampled_from([30, 600]), st.sampled_from([-20.0, 179.99]))
+def test_a_spoilt_track_comes_out_as_the_sound_one(seed, interval_s, lon):
+    rng, track = np.random.default_rng(seed), towing(1, interval_s=interval_s, lon=lon)
+    spoilt = jumbled(with_strays(track, rng, count=12), rng)
+    cleaned = clean(spoilt)
+    assert np.array_equal(cleaned.tracks.time_s, track.time_s)
+    assert np.array_equal(spoilt.lat[cleaned.rows], track.lat)
+    assert not cleaned.id_conflict[0]
+    assert len(set(cleaned.segment)) == 1
+
+
+def test_a_stray_after_a_pause_that_would_excuse_it_is_dropped():
+    track = towing(1)
+    track = track.take(np.flatnonzero(np.abs(np.arange(len(track.lat)) - 50) > 6))
+    track.lat[44] += 0.5
+    assert np.array_equal(clean(track).rows, np.delete(np.arange(len(track.lat)), 44))
+
+
+def test_a_long_gap_starts_a_segment():
+    cleaned = clean(as_one(towing(1), towing(1, start_s=START_S + DAY_S + 9 * HOUR_S)))
+    assert np.bincount(cleaned.segment).tolist() == [145, 145]
+    assert not cleaned.id_conflict[0]
+
+
+@pytest.mark.parametrize("lead_s", [-60, 0, 60])
+def test_of_two_vessels_on_one_id_the_larger_is_kept(lead_s):
+    larger, smaller = towing(3), towing(2, lat=-22, start_s=START_S + lead_s)
+    cleaned = clean(concatenate([as_one(smaller, larger), larger]))
+    assert cleaned.id_conflict.tolist() == [True, False]
+    assert np.array_equal(cleaned.largest_hulls().part(0, 1).lat, larger.lat)
+    assert np.array_equal(cleaned.tracks.lat[cleaned.hull == 1], smaller.lat)
+
+
+def test_a_fast_ferry_is_one_vessel():
+    ferry = sail([(3, 38, 0), (3, 38, 180)])
+    assert len(clean(ferry).rows) == len(ferry.lat)
+
+
+def test_fixes_scattered_over_the_globe_do_not_break_it():
+    rng, track = np.random.default_rng(0), towing(20, interval_s=60)
+    count = len(track.lat)
+    cleaned = clean(replace(track, lat=rng.uniform(-80, 80, count), lon=rng.uniform(-180, 180, count)))
+    assert len(cleaned.rows) < count / 10
+
+
+@pytest.mark.parametrize(("days", "hours"), [(5, [120]), (5 + 1 / 6, [124]), (12, [48, 120, 120])])
+def test_windows_count_back_from_the_last_fix(days, hours):
+    windows = cut_windows(concatenate([no_fixes(), towing(days)]))
+    assert windows.owners.tolist() == [0] + [1] * len(hours)
+    assert np.diff(windows.tracks.offsets) / 6 == pytest.approx([0, *hours], abs=1)
