@@ -104,6 +104,7 @@ services:
     volumes: [sink-secrets:/run/secrets:ro]
     healthcheck:
       <<: *probe
+      interval: 15s
       test: [CMD, leadline, ais, sink, --health]
     depends_on:
       kafka: {condition: service_healthy}

@@ -61,8 +61,8 @@ class Sink:
         while not self._stopping.is_set():
             try:
                 work()
-            except (KafkaError, Unavailable) as error:
-                dependency = "kafka" if isinstance(error, KafkaError) else "postgres"
+            except (KafkaError, OSError, Unavailable) as error:
+                dependency = "postgres" if isinstance(error, Unavailable) else "kafka"
                 self._answered_s[dependency] = -math.inf
                 metrics.FAILURES.labels(dependency).inc()
                 log.warning("trying again", extra={"dependency": dependency, "cause": str(error)})
