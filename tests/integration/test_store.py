@@ -1,6 +1,9 @@
+import hashlib
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import psycopg
@@ -19,6 +22,7 @@ from leadline_ais.store.rows import Rows, Thinner
 from leadline_ais.store.settings import StoreSettings
 from leadline_ais.stream.clients import open_producer
 from leadline_ais.stream.records import Received, position_values
+from tests.dashboards import queries
 from tests.streaming import START_S, Deployment, eventually_equal, metric, wait_for
 
 FIXES = "SELECT vessel_id, extract(epoch FROM time)::bigint, lat FROM {} ORDER BY 1, 2"
@@ -198,6 +202,23 @@ def test_sinks_that_start_together_migrate_once_and_a_newer_database_is_refused(
     sql("INSERT INTO schema_migrations VALUES (999)")
     with pytest.raises(FailedPrecondition, match="schema version 999"):
         start()
+
+
+def test_a_database_of_the_first_release_still_opens(store_settings, sql):
+    schema = files("leadline_ais.store") / "migrations" / "001_positions_classifications_events.sql"
+    assert hashlib.sha256(schema.read_bytes()).hexdigest().startswith("43a7a18ecc279b44"), (
+        "add a migration instead"
+    )
+    sql(schema.read_text())
+    sql(Path(__file__).with_name("store_version_1.sql").read_text())
+
+    with open_database(store_settings) as database:
+        database.write(rows_of([("a", START_S + 61)], events=[event("fishing"), event("new")]))
+
+    assert sql(FIXES.format("positions")) == [("a", START_S + 60, 31.5)]
+    assert sql("SELECT fishing_hours FROM effort") == [(4.0,)]
+    for query in queries("postgres"):
+        assert sql(query.sql(START_S, START_S + 3600), user="grafana"), query.title
 
 
 @pytest.mark.parametrize(
