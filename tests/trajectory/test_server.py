@@ -9,7 +9,7 @@ from leadline.errors import Unavailable
 from leadline.processes import free_port, service_process
 from leadline.v1 import trajectory_pb2 as pb
 from leadline.v1.trajectory_pb2_grpc import TrajectoryServiceStub
-from tests.trajectory.waiting import wait_until
+from tests.streaming import wait_for
 
 SCHOOL = {"speed_kn": 2}
 
@@ -36,7 +36,7 @@ def test_health_and_plans_follow_the_gear_service(tmp_path):
             server.wait_until_serving()
             before = client.plan_set(pb.PlanSetRequest(school=SCHOOL))
 
-        wait_until(lambda: not is_serving(channel))
+        wait_for(lambda: not is_serving(channel))
         assert client.plan_set(pb.PlanSetRequest(school=SCHOOL)) == before
         assert client.plan_set(
             pb.PlanSetRequest(school=SCHOOL, current={"layers": [{"east_m_s": 0.2}]})

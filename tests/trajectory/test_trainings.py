@@ -1,4 +1,6 @@
+import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import psutil
 import pytest
@@ -8,7 +10,7 @@ from leadline.errors import FailedPrecondition, InvalidInput, NotFound, Resource
 from leadline.processes import service_process
 from leadline.serving import embedded
 from leadline.v1 import trajectory_pb2 as pb
-from tests.trajectory.waiting import wait_until
+from tests.streaming import wait_for
 
 ENDLESS = pb.TrainPolicyRequest(episodes=1_000_000)
 SCHOOL = pb.PlanSetRequest(school={"speed_kn": 2})
@@ -94,7 +96,7 @@ def test_a_killed_service_takes_its_trainer_along_and_finds_the_job_failed(gear_
         job = client.train_policy(ENDLESS)
         trainer = running_trainer(client, job, psutil.Process(server.process.pid))
         server.process.kill()
-    wait_until(lambda: has_ended(trainer))
+    wait_for(lambda: has_ended(trainer))
     with service_process("trajectory", environment) as server, TrajectoryClient(server.address) as client:
         server.wait_until_serving()
         assert client.get_training(job.id).state == pb.TRAINING_STATE_FAILED
@@ -122,3 +124,15 @@ def test_bad_requests_are_refused(client):
     for call in (client.get_training, client.cancel_training, lambda name: list(client.watch_training(name))):
         with pytest.raises(NotFound):
             call("../nothing")
+
+
+def test_a_folder_of_format_version_1_still_opens_and_steers(service, tmp_path):
+    """Its job was cut off between installing its policy and recording that. Never write these files again."""
+    job_id = "optimal-20270102-103000-0a1b"
+    shutil.copytree(Path(__file__).with_name("frozen") / "v1", tmp_path, dirs_exist_ok=True)
+    with service() as client:
+        client.cancel_training(client.train_policy(ENDLESS).id)  # an embedded service now reads the records
+        assert client.get_training(job_id).state == pb.TRAINING_STATE_SUCCEEDED
+        planned = client.plan_set(SCHOOL)
+    assert (planned.policy_id, planned.verdict) == (job_id, pb.SET_VERDICT_SHOOT)
+    assert planned.closure_m < 2
