@@ -21,7 +21,7 @@ from leadline_ais.core.windows import MIN_TRACK_SLOTS, cut_windows
 from leadline_ais.readers import values
 from leadline_ais.readers.archive import LabelledTracks
 
-MAX_WINDOWS = 13_000
+MAX_WINDOWS = 12_500
 """Beyond this many, training takes a sample, which keeps it within 4 GB."""
 
 _HARBOUR_PRECISION = 6
