@@ -48,5 +48,8 @@ def plan(client):
 def sea_log(client):
     """The NMEA lines of one whole guided set, approach included."""
     sea = Sea(-500 - 300j, 0.3, velocity(1.5, 80))
-    requests = [*(request for request, _ in sea.sail(client)), sea.fixes()]
+    requests = [request for request, _ in sea.sail(client)]
+    for _ in range(20):  # a replay may let go a little later, and so close later
+        requests.append(sea.fixes())
+        sea.obey(pb.GuideSetResponse(heading_to_steer_deg=requests[-1].vessel.pose.heading_deg))
     return [line for request in requests for line in nmea_lines(request)]

@@ -51,7 +51,7 @@ def test_gpx_is_one_route_that_follows_the_track(planned):
         "NETEND",
         "CLOSE",
     ]
-    assert worst_error_m(planned, [(point.latitude, point.longitude) for point in route.points]) < 1.5
+    assert worst_error_m(planned, [(point.latitude, point.longitude) for point in route.points]) < 1.05
 
 
 def test_rtz_follows_the_track_with_no_leg_on_the_first_waypoint(planned):
@@ -60,7 +60,7 @@ def test_rtz_follows_the_track_with_no_leg_on_the_first_waypoint(planned):
         len(waypoints) - 1
     )
     positions = [waypoint.find(f"{RTZ}position").attrib for waypoint in waypoints]
-    assert worst_error_m(planned, [(float(at["lat"]), float(at["lon"])) for at in positions]) < 1.5
+    assert worst_error_m(planned, [(float(at["lat"]), float(at["lon"])) for at in positions]) < 1.05
 
 
 def test_rtz_is_valid_against_the_schema(planned, reference_data):

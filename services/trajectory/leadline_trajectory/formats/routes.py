@@ -14,7 +14,7 @@ from leadline_trajectory.chart import Chart
 from leadline_trajectory.formats.text import headline, verdict_words
 
 _TOLERANCE_M = 1.0
-_MOST_WAYPOINTS, _MOST_NMEA_WAYPOINTS = 50, 30
+_MOST_WAYPOINTS, _MOST_NMEA_WAYPOINTS = 100, 30
 _NAMES_IN_AN_RTE = 8  # of six characters, in a sentence of at most 82
 _DECIMALS = 7
 
