@@ -176,7 +176,12 @@ def run_chaos(broker, folder, vessels, kills, seed):
         note("the disturbed run" if is_disturbed else "the undisturbed run")
         with ExitStack() as stack:
             run = Run(broker, folder, stack, seed)
-            run.play(steps, [vessel.id for vessel in tracks.vessels], is_disturbed)
+            try:
+                run.play(steps, [vessel.id for vessel in tracks.vessels], is_disturbed)
+            except Exception:
+                note("\n".join((folder / "workers.log").read_text().splitlines()[-60:]))
+                note(broker.log_file.read_text()[-3000:])
+                raise
             outcomes.append(run.outcome())
 
     calm, disturbed = outcomes

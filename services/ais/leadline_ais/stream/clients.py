@@ -1,8 +1,10 @@
 """kafka-python's clients, with the options that exactly-once needs and errors that name their cause."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -107,6 +109,23 @@ def open_producer(settings: KafkaSettings, transactional_id: str | None = None) 
             producer._sender.force_close()
             producer._sender.join()
             producer.close(timeout=1)
+
+
+def with_deadline(call: Callable[[], None]) -> None:
+    """Make one of the producer's transactional calls, which have no time limit of their own."""
+    outcome: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            call()
+            outcome.set_result(None)
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name="commit", daemon=True).start()
+    if not wait([outcome], DELIVERY_TIMEOUT_S).done:
+        raise KafkaTimeoutError(f"a transaction was not completed in {DELIVERY_TIMEOUT_S} s")
+    outcome.result()
 
 
 def position_of(consumer: KafkaConsumer, partition: TopicPartition) -> int:

@@ -12,7 +12,7 @@ from leadline.v1 import ais_state_pb2
 from leadline_ais.active_model import ActiveModel, checked_model
 from leadline_ais.core.model import Model
 from leadline_ais.settings import KafkaSettings
-from leadline_ais.stream.clients import MAX_VALUE_BYTES, open_producer
+from leadline_ais.stream.clients import MAX_VALUE_BYTES, open_producer, with_deadline
 from leadline_ais.stream.outbox import Outbox
 from leadline_ais.stream.records import Record
 
@@ -42,7 +42,7 @@ def publish_model(settings: KafkaSettings, version: str, files: Mapping[str, byt
     with open_producer(settings, f"{settings.group}.upload") as producer:
         producer.begin_transaction()
         outbox.deliver(producer)
-        producer.commit_transaction()
+        with_deadline(producer.commit_transaction)
 
 
 class Control:

@@ -17,7 +17,13 @@ from kafka.structs import ConsumerGroupMetadata
 from leadline.units import MEGABYTE
 from leadline_ais.settings import KafkaSettings
 from leadline_ais.stream import metrics
-from leadline_ais.stream.clients import REQUEST_TIMEOUT_MS, open_consumer, open_producer, position_of
+from leadline_ais.stream.clients import (
+    REQUEST_TIMEOUT_MS,
+    open_consumer,
+    open_producer,
+    position_of,
+    with_deadline,
+)
 from leadline_ais.stream.outbox import Outbox
 
 log = logging.getLogger(__name__)
@@ -150,8 +156,8 @@ class Loop:
             outbox.deliver(producer)
             # Sent even if they have not moved: this is where a worker that lost its partitions is refused.
             offsets = {partition: OffsetAndMetadata(offset) for partition, offset in positions.items()}
-            producer.send_offsets_to_transaction(offsets, generation)
-            producer.commit_transaction()
+            with_deadline(lambda: producer.send_offsets_to_transaction(offsets, generation))
+            with_deadline(producer.commit_transaction)
         except KafkaError:
             metrics.FAILED_TRANSACTIONS.labels(self._name).inc()
             raise

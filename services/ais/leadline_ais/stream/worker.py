@@ -140,7 +140,7 @@ class Worker:
             )
 
     def _spawn(self, name: str, job: Callable[[], None]) -> None:
-        # A commit waits without limit for a broker that is away, and must not keep the process from ending.
+        # A wait for a broker that is away must not keep the process from ending.
         thread = threading.Thread(target=self._keep_running, args=(name, job), name=name, daemon=True)
         thread.start()
         self._threads.append(thread)
