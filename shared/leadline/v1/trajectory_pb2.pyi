@@ -364,8 +364,8 @@ class PlanSetRequest(_message.Message):
     paper_case: _builtins.int
     """1 (the default) meets the school at half of the net, and 2 at a third. Paper method only."""
     check_by_simulation: _builtins.bool
-    """Also has the gear service simulate the whole net along the track, which takes about a second. If that
-    leaves no margin, the verdict falls.
+    """Also has the gear service simulate the whole net along the track. The worse of the two verdicts
+    stands.
     """
     @_builtins.property
     def school(self) -> Global___School:
