@@ -5,7 +5,7 @@ import pytest
 
 from leadline.errors import InvalidInput
 from leadline.gear_options import MAX_GEAR_FILE_CHARS
-from leadline_gear.core.design import MAX_PANELS
+from leadline_gear.core.design import MAX_PANELS, Floatline, Gear, Leadline, Panel, PurseWire, Wing
 from leadline_gear.core.mesh import build_mesh
 from leadline_gear.gear_file import parse_gear, preset, preset_texts
 
@@ -31,6 +31,32 @@ def test_the_example_in_the_docs_is_a_whole_net():
     page = (Path(__file__).parents[2] / "docs/gear-file.md").read_text()
     gear = parse_gear(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
     assert build_mesh(gear, 80).hung_depth_m.max() == gear.hung_depth_m
+
+
+def test_a_file_of_version_1_is_still_the_same_net():
+    assert parse_gear(Path(__file__).with_name("version-1.toml").read_text()) == Gear(
+        name="frozen",
+        description="Every key once, and defaults for the rest.",
+        hung_depth_m=90,
+        floatline=Floatline(800, 12_000, 28, 2e6),
+        leadline=Leadline(3500, 1.05, 25, 8e6),
+        purse_wire=PurseWire(1.2, 18, 2e7),
+        skiff_wing=Wing(70, 30),
+        vessel_wing=Wing(100, 20),
+        panels=(
+            Panel(45, 1, 0.7, "nylon", 0, None, 0, None),
+            Panel(150, 3, 0.75, "polyester", 50, 750, 85, 90),
+        ),
+    )
+
+
+def test_the_defaults_of_version_1_stand():
+    lines = (
+        "hung_depth_m = 90\nfloatline = {length_m = 800, buoyancy_kgf = 9000}\nleadline.weight_kgf = 3500\n"
+    )
+    gear = parse_gear(lines + PANEL)
+    assert (gear.floatline, gear.leadline) == (Floatline(800, 9000, 40, 3e6), Leadline(3500, 1.08, 30, 2e7))
+    assert (gear.purse_wire, gear.skiff_wing, gear.vessel_wing) == (PurseWire(0, 24, 4e7), None, None)
 
 
 def test_a_file_from_windows_is_the_same_net():
