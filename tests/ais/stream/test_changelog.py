@@ -1,3 +1,4 @@
+import base64
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from leadline.errors import FailedPrecondition
 from leadline.units import DAY_S, HOUR_S
 from leadline.v1 import ais_state_pb2
+from leadline_ais.core.cursor import Cursor
 from leadline_ais.core.events import Event, EventKind
 from leadline_ais.core.positions import Positions
 from leadline_ais.core.tracks import Vessel
@@ -124,3 +126,33 @@ def test_a_newer_format_is_refused():
     value = ais_state_pb2.StateChange(format_version=2).SerializeToString()
     with pytest.raises(FailedPrecondition, match="format version 2"):
         Changelog("group").read(Received("state", 0, 0, 0, b"last", value))
+
+
+# As release 0.1.0 writes it. Never write this anew: users' topics hold such records.
+VERSION_1 = base64.b64decode(
+    "CAEQAhhNKgEAMp0BEgFhGgRIT1BFIB4qNFsxLDE2OTYxNDM2MDAsMCwwLFswLCJ1bmtub3duIixmYWxzZSxmYWxzZV0sbnVsbCxb"
+    "XV0yWgoYYmQ2NGJkOGUyZWM0YmNlYjEyNTEwZDQyEAIaAWEiBXRyYXdsKgYI8K3dqAYyBgiA7eKoBjkAAAAAAADwP0EAAAAAAAAA"
+    "QEkAAAAAAAAIQFEAAAAAAAAQQDoBAEJpoNIYZQAAAACAthhlAAAAAAAAAAAAAAAAgLYYZQAAAACg0hhlAAAAAAAAAAAAAAAAAAAA"
+    "AAAAAAAAAAAAAAAAAPAYGWUAAAAAAAAAAAAAAABNAAAAAAAAAAIAAABDvrfoAAAAAAEBAAAASgECUiCAthhloGTRAYCSRQdeASgj"
+    "oNIYZRCUzQEgDE31/////1oFZ3JvdXA="
+)
+
+
+def test_format_version_1_is_read():
+    changelog = Changelog("group")
+    changelog.read(Received("state", 0, 0, 0, b"last", VERSION_1))
+    changelog.finish_reading()
+    shard, track = changelog.shard, changelog.shard.last_days(np.array([0]), 5 * DAY_S)
+    assert (shard.position_count, shard.uptime_s, track.vessels) == (2, 77, [Vessel("a", "HOPE", 30)])
+    np.testing.assert_array_equal(
+        [track.time_s - START_S, track.lat, track.lon, track.sog_kn, track.cog_deg],
+        [[0, 7200], [30.5, 30.25], [122, -179.5], [3.5, np.nan], [90, np.nan]],
+    )
+    row = shard.progress[["clock_s", "review_due_s", "heard_uptime_s", "fix_count", "is_stale", "has_ended"]][
+        0
+    ]
+    assert row.item() == (START_S + 7200, START_S + 25200, 77, 2, True, False)
+    assert Cursor.from_bytes(shard.cursors[0]) == Cursor(due_s=START_S + 25200)
+    assert shard.unconfirmed_gaps == {
+        0: [Event(EventKind.GAP, "a", "trawl", START_S - 90000, START_S, 1, 2, 3, 4)]
+    }
