@@ -48,7 +48,10 @@ class RemoteModel:
 @contextmanager
 def open_classifier(folder: Path | None, server: str | None) -> Iterator[Model | RemoteModel]:
     if server is None:
-        yield load_model(folder)
+        model = load_model(folder)
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(model.warm_up)  # the kernels load while the caller reads its input
+            yield model
         return
     from leadline.channels import connect
 
