@@ -27,7 +27,7 @@ from tests.dashboards import CHECKOUT, queries, read_dashboard
 from tests.integration.conftest import skipping_if_not_installed
 from tests.streaming import Deployment, eventually_equal, wait_for
 
-VESSELS, DEMO_VESSELS = 12, 60
+VESSELS, DEMO_VESSELS = 24, 60  # the share of unknown is recorded from 20 vessels on
 CLOSED_SEA = {
     "type": "Feature",
     "properties": {"name": "Every sea", "gears": "all"},
