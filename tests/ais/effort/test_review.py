@@ -117,3 +117,18 @@ def test_an_empty_track_has_no_events():
 def test_a_cursor_of_a_later_release_is_refused():
     with pytest.raises(InvalidInput, match="format version 2"):
         Cursor.from_bytes(b"[2]")
+
+
+def test_a_cursor_stored_in_format_1_continues_its_event_under_the_same_id():
+    stored = (
+        b'[1,1622638800,1622613600,1622613600,[1622613600,"trawl",true,true],[1622613000,10.0,-38.23'
+        b'40688156479,true],[["fishing","boat","trawl",1622506200,1622613000,10.0,-39.99013446265725'
+        b',10.0,-38.2340688156479,106800,192240,""]]]'
+    )
+    track = voyage((40, TOW_KN), (2, STEAM_KN))
+    [event] = reviewer().review(track, [Cursor.from_bytes(stored)], np.array([END_OF_DATA]), TRAWL).events
+    assert (event.id, event.start_s, event.end_s) == (
+        "e4e1a378f99cccd5d8ef932c",
+        START_S + 600,
+        START_S + 40 * HOUR_S,
+    )

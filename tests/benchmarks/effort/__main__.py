@@ -71,7 +71,7 @@ def page(folder):
             "open": lambda: tab.goto((folder / "map.html").as_uri()),
             "sort": lambda: tab.locator("#fleet-vessels th").nth(4).dispatch_event("click"),
             "follow a vessel": lambda: tab.locator("#fleet-vessels tbody tr").first.dispatch_event("click"),
-            "filter": lambda: tab.locator("#fleet-vessels input").fill("SIM-0999"),
+            "filter the table": lambda: tab.locator("#fleet-vessels input").fill("SIM-0999"),
         }
         for name, act in actions.items():
             started_s = time.perf_counter()

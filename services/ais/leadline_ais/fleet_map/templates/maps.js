@@ -1,6 +1,7 @@
 // The two maps: they move together, and the first draws whichever vessels the table lists.
 
 const POINTS_DRAWN = 60000;
+const CROWD = 300;
 const LEAST_CELL_PX = 3;
 const TICK_STEPS_DEG = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60];
 
@@ -96,7 +97,8 @@ class Maps {
       this.drawn = vessels;
       this.gearTraces = this.byGear(vessels);
     }
-    const traces = [...this.base, ...this.gearTraces];
+    // A crowd would bury the one vessel, and is slow to draw up close.
+    const traces = [...this.base, ...(picked && vessels.length > CROWD ? [] : this.gearTraces)];
     if (picked) {
       const style = { mode: "lines+markers", line: { color: "#111", width: 1.5 }, marker: { size: 4 } };
       traces.push({ ...this.line([picked], 1), ...style, name: asText(picked.id), meta: "picked" });
@@ -108,7 +110,7 @@ class Maps {
     const { offsets, colours } = this.fleet;
     const total = vessels.reduce((sum, { index }) => sum + offsets[index + 1] - offsets[index], 0);
     const stride = Math.ceil(total / POINTS_DRAWN) || 1;
-    const width = vessels.length > 300 ? 0.5 : 1.1;
+    const width = vessels.length > CROWD ? 0.5 : 1.1;
     // Unknown is last in the legend, and is drawn beneath the others.
     return [...colours.entries()].reverse().flatMap(([rank, [gear, color]]) => {
       const alike = vessels.filter((vessel) => vessel.gear === gear);
@@ -122,7 +124,7 @@ class Maps {
   // Where tracks end, so that a vessel that never moved shows too. Of dots that overlap, one is enough.
   ends(vessels) {
     const { offsets } = this.fleet;
-    const grain = vessels.length > 300 ? (this.home[0][1] - this.home[0][0]) / 60 : 1e-6;
+    const grain = vessels.length > CROWD ? (this.home[0][1] - this.home[0][0]) / 60 : 1e-6;
     const dots = new Map();
     for (const vessel of vessels.filter(({ index }) => offsets[index + 1] > offsets[index])) {
       const [x, y] = this.points.subarray(3 * offsets[vessel.index + 1] - 3);
