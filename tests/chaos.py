@@ -23,7 +23,8 @@ from leadline.v1 import ais_pb2
 from leadline_ais.core.live.schedule import needs_flush
 from leadline_ais.stream.topics import ensure_topics
 from tests.reference import REFERENCE_DATA
-from tests.streaming import START_S, Deployment, as_heard, json_records, metric, real_tracks, wait_for
+from tests.streaming import START_S, Deployment, as_heard, json_records, metric, real_tracks
+from tests.waiting import wait_for
 
 TICKS_PER_FAULT, TICK_S = 20, 0.1
 TIMEOUTS = {"session_timeout_s": 4, "transaction_timeout_s": 8}

@@ -1,6 +1,5 @@
 """A stream on topics of its own, fed and read through librdkafka as a platform would."""
 
-import time
 import uuid
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -27,6 +26,7 @@ from leadline_ais.stream.clients import open_admin
 from leadline_ais.stream.replaying import to_kafka
 from leadline_ais.stream.store import StateStore
 from tests.reference import REFERENCE_DATA
+from tests.waiting import wait_for
 
 START_S = 1_696_118_400  # 2023-10-01
 _QUIET = {"log_level": 0}
@@ -141,22 +141,6 @@ class Deployment:
     def _partitions(consumer, topic):
         numbers = consumer.list_topics(topic, 60).topics[topic].partitions
         return [confluent_kafka.TopicPartition(topic, number) for number in numbers]
-
-
-def wait_for(condition, timeout_s=120, period_s=0.2):
-    """The condition's first true value."""
-    deadline_s = time.monotonic() + timeout_s
-    while not (value := condition()):
-        assert time.monotonic() < deadline_s, f"still false after {timeout_s} s"
-        time.sleep(period_s)
-    return value
-
-
-def eventually_equal(actual, expected, timeout_s=120):
-    deadline_s = time.monotonic() + timeout_s
-    while (value := actual()) != expected and time.monotonic() < deadline_s:
-        time.sleep(0.3)
-    assert value == expected
 
 
 def metric(worker, name, **labels):

@@ -1,10 +1,12 @@
 """What happens around every RPC: permission, limits, metrics, and errors turned into statuses."""
 
 import logging
+import os
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import grpc
@@ -41,6 +43,7 @@ class CallInterceptor(grpc.ServerInterceptor):
         self._settings = settings
         self._calls = _Slots(settings.max_calls, "calls")
         self._streams = _Slots(settings.max_streams, "streams")
+        self._turns: defaultdict[str, _Turns] = defaultdict(_Turns)
 
     def intercept_service(
         self, continuation: Callable[[grpc.HandlerCallDetails], Any], details: grpc.HandlerCallDetails
@@ -51,9 +54,10 @@ class CallInterceptor(grpc.ServerInterceptor):
         attribute, make_handler = _KINDS[handler.request_streaming, handler.response_streaming]
         behaviour = getattr(handler, attribute)
         is_stream = handler.request_streaming or handler.response_streaming
+        turns = self._turns[details.method]
 
         def respond(request: Any, context: grpc.ServicerContext) -> Any:
-            with self._call(details.method, context, is_stream):
+            with self._call(details.method, context, is_stream), nullcontext() if is_stream else turns.take():
                 return behaviour(request, context)
 
         def respond_in_stream(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
@@ -109,3 +113,25 @@ class _Slots:
             yield
         finally:
             self._free.release()
+
+
+class _Turns:
+    """Keeps a burst of one method to a call a core.
+
+    More would starve gRPC's one accepting thread, and calls would then pile up unseen instead of being
+    refused. A call that has waited long goes ahead anyway, so that slow calls cannot block quick ones.
+    """
+
+    _LONGEST_WAIT_S = 0.5
+
+    def __init__(self) -> None:
+        self._free = threading.Semaphore(os.cpu_count() or 1)
+
+    @contextmanager
+    def take(self) -> Iterator[None]:
+        has_turn = self._free.acquire(timeout=self._LONGEST_WAIT_S)
+        try:
+            yield
+        finally:
+            if has_turn:
+                self._free.release()

@@ -1,4 +1,4 @@
-"""`make bench`: runs the named benchmarks, or all but the half-hour soak, each in a process of its own."""
+"""`make bench`: runs the named benchmarks, or all but the long ones, each in a process of its own."""
 
 import subprocess
 import sys
@@ -9,8 +9,9 @@ KNOWN = sorted(
     {path.parent.name for path in FOLDER.glob("*/__main__.py")}
     | {path.stem for path in FOLDER.glob("[a-z]*.py") if '__name__ == "__main__"' in path.read_text()}
 )
+LONG = {"input_scale", "soak"}
 
-names = sys.argv[1:] or [name for name in KNOWN if name != "soak"]
+names = sys.argv[1:] or [name for name in KNOWN if name not in LONG]
 if unknown := set(names) - set(KNOWN):
     sys.exit(f"no benchmark {', '.join(sorted(unknown))}; there are {', '.join(KNOWN)}")
 failed = []

@@ -1,6 +1,5 @@
 import math
 import re
-import time
 
 import grpc
 import numpy as np
@@ -13,6 +12,7 @@ from leadline.errors import InvalidInput, NotFound, ResourceExhausted
 from leadline.serving import embedded
 from leadline.v1 import gear_pb2 as pb
 from leadline.v1.gear_pb2_grpc import GearServiceStub
+from tests.waiting import wait_for
 
 COASTAL = {"preset": "coastal"}
 MINUTES_OF_WORK = pb.SimulateSetRequest(integrator=pb.NET_INTEGRATOR_RK4, step_s=1e-4, duration_s=1500)
@@ -45,13 +45,6 @@ def straight(length_m, fixes=2, speed_m_s=5.0):
 
 def counted(name, **labels):
     return REGISTRY.get_sample_value(f"leadline_gear_{name}_total", labels)
-
-
-def wait_for(condition):
-    deadline_s = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline_s
-        time.sleep(0.01)
 
 
 def test_an_empty_request_shoots_and_purses_the_papers_net(client):

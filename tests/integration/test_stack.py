@@ -25,7 +25,8 @@ from leadline.units import DAY_S
 from leadline.v1 import trajectory_pb2
 from tests.dashboards import CHECKOUT, queries, read_dashboard
 from tests.integration.conftest import skipping_if_not_installed
-from tests.streaming import Deployment, eventually_equal, wait_for
+from tests.streaming import Deployment
+from tests.waiting import eventually_equal, wait_for
 
 VESSELS, DEMO_VESSELS = 24, 60  # the share of unknown is recorded from 20 vessels on
 CLOSED_SEA = {

@@ -33,15 +33,14 @@ from tests.streaming import (
     Deployment,
     as_heard,
     as_table,
-    eventually_equal,
     file_answers,
     file_events,
     json_records,
     metric,
     other_model,
     real_tracks,
-    wait_for,
 )
+from tests.waiting import eventually_equal, wait_for
 
 
 @dataclass

@@ -12,7 +12,8 @@ from leadline_ais.messages import positions_to_proto
 from leadline_ais.stream.topics import ensure_topics
 from tests.certificates import Authority
 from tests.chaos import run_chaos
-from tests.streaming import Deployment, as_heard, eventually_equal, metric, wait_for
+from tests.streaming import Deployment, as_heard, metric
+from tests.waiting import eventually_equal, wait_for
 
 LOGIN = {"username": "leadline", "password": "a-long-test-password"}
 

@@ -9,7 +9,7 @@ from leadline.errors import Unavailable
 from leadline.processes import free_port, service_process
 from leadline.v1 import trajectory_pb2 as pb
 from leadline.v1.trajectory_pb2_grpc import TrajectoryServiceStub
-from tests.streaming import wait_for
+from tests.waiting import wait_for
 
 SCHOOL = {"speed_kn": 2}
 

@@ -10,7 +10,7 @@ from leadline.errors import FailedPrecondition, InvalidInput, NotFound, Resource
 from leadline.processes import service_process
 from leadline.serving import embedded
 from leadline.v1 import trajectory_pb2 as pb
-from tests.streaming import wait_for
+from tests.waiting import wait_for
 
 ENDLESS = pb.TrainPolicyRequest(episodes=1_000_000)
 SCHOOL = pb.PlanSetRequest(school={"speed_kn": 2})

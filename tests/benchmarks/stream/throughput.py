@@ -19,7 +19,8 @@ from leadline_ais.stream.router import Router
 from leadline_ais.stream.topics import ensure_topics
 from tests.benchmarks.harness import ProcessCost, peak_mb, row
 from tests.benchmarks.stream.inputs import interpolated, source_tracks
-from tests.streaming import START_S, Deployment, as_heard, file_answers, file_events, json_records, wait_for
+from tests.streaming import START_S, Deployment, as_heard, file_answers, file_events, json_records
+from tests.waiting import wait_for
 
 PARTITIONS = 12
 
