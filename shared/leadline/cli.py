@@ -1,5 +1,7 @@
 """The `leadline` command. It imports only what the command that was asked for needs."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -18,6 +20,9 @@ def main() -> NoReturn:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     # Our matrices are small: a pool of BLAS threads only slows the start and spins on other cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # numba's and polars' imports make many objects and no garbage, so collect rarely.
+    gc.set_threshold(20_000)
+    atexit.register(_skip_last_collection)
     # SIGTERM unwinds like Ctrl-C, so that drafts are removed and children are stopped.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
@@ -126,6 +131,12 @@ def _root(
 def _help_when_bare(context: typer.Context) -> None:
     if context.invoked_subcommand is None:
         print(context.get_help())
+
+
+def _skip_last_collection() -> None:
+    """It takes a tenth of a second. torch needs it, or its bindings print a list of leaks."""
+    if "torch" not in sys.modules:
+        gc.freeze()
 
 
 def _fail(cause: str, exit_code: int = 1) -> NoReturn:

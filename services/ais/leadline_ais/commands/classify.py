@@ -1,6 +1,5 @@
 """`leadline ais classify`."""
 
-import gc
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
@@ -44,7 +43,6 @@ def classify(
             by_vessel = classify_archive(archive, classifier, windows=False) if windows else answers
             write_fleet_report(report, archive.batches(), by_vessel, classifier)
             note(f"Wrote {report}")
-    gc.freeze()  # or Python would spend a tenth of a second at exit on numba's objects
     if output_format == "json":
         answer_output.print_json(answers, classifier.version)
     elif output_format == "csv":

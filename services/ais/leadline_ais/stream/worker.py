@@ -35,7 +35,6 @@ from leadline_ais.stream.writer import Writer
 
 log = logging.getLogger(__name__)
 
-_GC_THRESHOLD = 20_000
 _RETRY_S = 1.0
 _STOP_S = 10.0
 _TAKE_UP_S = 50.0
@@ -78,7 +77,6 @@ class Worker:
         # Each turn holds thousands of records at once, which would have the collector go through
         # the libraries' objects again and again. That took a third of the time.
         gc.freeze()
-        gc.set_threshold(_GC_THRESHOLD)
         self._spawn("connect", self._connect)
 
     def is_healthy(self) -> bool:
