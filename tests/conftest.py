@@ -9,6 +9,8 @@ from hypothesis import settings
 
 from tests.reference import REFERENCE_DATA
 
+pytest.register_assert_rewrite("tests.streaming", "tests.waiting")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

@@ -9,8 +9,6 @@ from deploy.local.daemon import NotInstalled, make_secrets
 from deploy.local.kafka import Kafka
 from deploy.local.postgres import Postgres, erase_data
 
-pytest.register_assert_rewrite("tests.streaming")
-
 
 @contextmanager
 def skipping_if_not_installed():
