@@ -29,8 +29,8 @@ def events(
     output_format: Annotated[Format, typer.Option("--format")] = Format.TEXT,
 ) -> None:
     """List the fishing, gap and closure events that a running service found in its stream."""
-    from leadline.channels import connect
-    from leadline.v1 import ais_pb2, ais_pb2_grpc
+    from leadline.client import AisClient
+    from leadline.v1 import ais_pb2
     from leadline_ais.core.events import EventKind
     from leadline_ais.messages import event_from_proto
     from leadline_ais.settings import Settings
@@ -47,12 +47,6 @@ def events(
     if until:
         request.end_time.FromDatetime(parse_time("--until", until))
 
-    found = []
-    with connect("ais", server or f"localhost:{Settings.load().port}") as channel:
-        while True:
-            page = ais_pb2_grpc.AisServiceStub(channel).ListEvents(request, timeout=_DEADLINE_S)
-            found += [event_from_proto(message) for message in page.events]
-            if not page.next_page_token:
-                break
-            request.page_token = page.next_page_token
+    with AisClient(server or f"localhost:{Settings.load().port}", timeout_s=_DEADLINE_S) as client:
+        found = [event_from_proto(message) for message in client.list_events(request)]
     print_events(sorted(found, key=lambda event: event.order), output_format)
