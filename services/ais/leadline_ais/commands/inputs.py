@@ -1,15 +1,14 @@
 """The files and reading options that every command on positions takes."""
 
-import functools
-import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from leadline.errors import InvalidInput
+from leadline.option_groups import option_group
 from leadline.terminal import note, progress
 from leadline_ais.readers.faults import Fault, Tally
 from leadline_ais.readers.options import ReadOptions
@@ -77,22 +76,6 @@ class Inputs:
         return "standard input" if self.paths[0] == Path("-") else str(self.paths[0])
 
 
-def reads_positions(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's first parameter, an `Inputs`, with FILE... and the reading options."""
-    files, *flags = inspect.signature(_inputs).parameters.values()
-    _, *own = inspect.signature(command, eval_str=True).parameters.values()
-
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        shared = {parameter.name: arguments.pop(parameter.name) for parameter in (files, *flags)}
-        command(_inputs(**shared), **arguments)
-
-    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (files, *own, *flags)]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
-
-
 def _inputs(
     files: Annotated[
         list[Path],
@@ -136,3 +119,7 @@ def _inputs(
 def _why_none(tally: Tally) -> str:
     advice = [text for fault, text in _ADVICE.items() if fault in tally]
     return "; ".join([*tally.lines(), *advice[:1]]) or "there are no records"
+
+
+reads_positions = option_group(_inputs)
+"""Replaces a command's first parameter, an `Inputs`, with FILE... and the reading options."""

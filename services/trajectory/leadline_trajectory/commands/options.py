@@ -1,8 +1,6 @@
 """What `plan` and `guide` share: the options that describe a set, and the service that they call."""
 
-import functools
-import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from leadline.errors import InvalidInput
+from leadline.option_groups import option_group
 from leadline_trajectory.core.recipes import Method
 
 if TYPE_CHECKING:
@@ -79,19 +78,8 @@ def _conditions(
     )
 
 
-def takes_conditions(command: Callable[..., None]) -> Callable[..., None]:
-    """Turns a command's first parameter, a `PlanSetRequest`, into the options of `_conditions`."""
-    shared = inspect.signature(_conditions).parameters
-    _, *own = inspect.signature(command).parameters.values()
-
-    @functools.wraps(command, assigned=("__name__", "__doc__"))
-    def run(**values: Any) -> None:
-        command(_conditions(**{name: values.pop(name) for name in shared}), **values)
-
-    parameters = [*own, *shared.values()]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+takes_conditions = option_group(_conditions)
+"""Turns a command's first parameter, a `PlanSetRequest`, into the options of `_conditions`."""
 
 
 @contextmanager
