@@ -14,7 +14,7 @@ from safetensors.numpy import load, save
 
 from leadline.processes import service_process
 from leadline.v1 import ais_pb2
-from leadline_ais.core.events import EventKind, feed_was_alive
+from leadline_ais.core.effort.events import EventKind, feed_was_alive
 from leadline_ais.core.positions import NO_POSITIONS, Positions
 from leadline_ais.core.thinning import thin
 from leadline_ais.core.tracks import Tracks, Vessel, offsets_of

@@ -14,7 +14,7 @@ from leadline.errors import FailedPrecondition, InvalidInput, ResourceExhausted
 from leadline.serving import embedded
 from leadline.v1 import ais_pb2
 from leadline_ais import remote, server
-from leadline_ais.core.answers import UnknownReason
+from leadline_ais.core.classifier.answers import UnknownReason
 from leadline_ais.core.simulated_fleet import simulate_fleet
 from leadline_ais.messages import classification_from_proto, track_to_proto
 from leadline_ais.models import load_model, read_bundle

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from prometheus_client import Gauge
 
 from leadline.bundles import Bundle
-from leadline_ais.core.model import Model
+from leadline_ais.core.classifier.model import Model
 from leadline_ais.models import FORMAT_VERSION, KIND, model_from_bundle
 
 log = logging.getLogger(__name__)

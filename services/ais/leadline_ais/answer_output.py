@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 import polars as pl
 
 from leadline.terminal import aligned, note, to_json
-from leadline_ais.core.answers import Classification
-from leadline_ais.core.evidence import in_words
+from leadline_ais.core.classifier.answers import Classification
+from leadline_ais.core.classifier.evidence import in_words
 from leadline_ais.csv_output import write_csv
 
 

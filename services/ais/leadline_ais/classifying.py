@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leadline.terminal import progress
-from leadline_ais.core.answers import Classification
-from leadline_ais.core.model import Model
+from leadline_ais.core.classifier.answers import Classification
+from leadline_ais.core.classifier.model import Model
 from leadline_ais.core.thinning import thin
 from leadline_ais.core.tracks import Tracks
 from leadline_ais.models import load_model

@@ -9,15 +9,15 @@ import polars as pl
 from leadline.errors import InvalidInput
 from leadline.terminal import note, progress
 from leadline_ais.commands.inputs import Inputs
-from leadline_ais.core.answers import UNKNOWN, Classification
-from leadline_ais.core.examples import Examples, Label, classes_of
-from leadline_ais.core.features.cells import cells_of, keys_of
-from leadline_ais.core.model import Model
-from leadline_ais.core.objections import MIN_FIXES
-from leadline_ais.core.scoring import score_answers
+from leadline_ais.core.classifier.answers import UNKNOWN, Classification
+from leadline_ais.core.classifier.features.cells import cells_of, keys_of
+from leadline_ais.core.classifier.model import Model
+from leadline_ais.core.classifier.objections import MIN_FIXES
+from leadline_ais.core.classifier.windows import MIN_TRACK_SLOTS, cut_windows
+from leadline_ais.core.learning.examples import Examples, Label, classes_of
+from leadline_ais.core.learning.scoring import score_answers
 from leadline_ais.core.thinning import SLOT_S
 from leadline_ais.core.tracks import Tracks, concatenate
-from leadline_ais.core.windows import MIN_TRACK_SLOTS, cut_windows
 from leadline_ais.readers import values
 from leadline_ais.readers.archive import LabelledTracks
 

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from leadline.errors import InvalidInput
 from leadline.units import HOUR_S
 from leadline.v1 import ais_pb2
-from leadline_ais.core.answers import Classification, UnknownReason
-from leadline_ais.core.events import Event, EventKind
+from leadline_ais.core.classifier.answers import Classification, UnknownReason
+from leadline_ais.core.effort.events import Event, EventKind
 from leadline_ais.core.positions import Positions
 from leadline_ais.core.tracks import Tracks, Vessel
 
 if TYPE_CHECKING:
-    from leadline_ais.core.model import Model
+    from leadline_ais.core.classifier.model import Model
 
 Columns = tuple[
     NDArray[np.int64], NDArray[np.float64], NDArray[np.float64], NDArray[np.float32], NDArray[np.float32]

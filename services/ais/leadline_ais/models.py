@@ -12,10 +12,10 @@ from safetensors.numpy import load, save
 
 from leadline.bundles import Bundle
 from leadline.errors import InvalidInput
-from leadline_ais.core.answers import UNKNOWN
-from leadline_ais.core.model import Model
-from leadline_ais.core.scorers import SCORERS, Scorer
-from leadline_ais.core.stored import Stored
+from leadline_ais.core.classifier.answers import UNKNOWN
+from leadline_ais.core.classifier.model import Model
+from leadline_ais.core.classifier.scorers import SCORERS, Scorer
+from leadline_ais.core.classifier.stored import Stored
 
 KIND = "classifier"
 FORMAT_VERSION = 1

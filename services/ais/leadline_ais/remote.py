@@ -3,7 +3,7 @@
 import grpc
 
 from leadline.v1 import ais_pb2, ais_pb2_grpc
-from leadline_ais.core.answers import Classification
+from leadline_ais.core.classifier.answers import Classification
 from leadline_ais.core.tracks import Tracks
 from leadline_ais.messages import classification_from_proto, track_to_proto
 

@@ -8,8 +8,8 @@ from typing import Any
 from markupsafe import Markup
 
 from leadline.report import PALETTE, Section, chart, chart_text, figures, paragraph, table, write_report
-from leadline_ais.core.evidence import in_words
-from leadline_ais.core.model import Model
+from leadline_ais.core.classifier.evidence import in_words
+from leadline_ais.core.classifier.model import Model
 from leadline_ais.score_text import Scores, Table, class_table, headline, held_out_sources, source_table
 
 _FOREST_TITLES = {

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leadline.units import DAY_S, HOUR_S
+from leadline_ais.core.classifier.windows import cut_windows
 from leadline_ais.core.cleaning import clean
 from leadline_ais.core.tracks import concatenate
-from leadline_ais.core.windows import cut_windows
 from tests.ais.classifier.sailing import START_S, as_one, jumbled, no_fixes, sail, towing, with_strays
 
 

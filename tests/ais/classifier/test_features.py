@@ -7,11 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from leadline_ais.core.features import paper
-from leadline_ais.core.features.cells import CellTable, cells_of, centres_of, keys_of
-from leadline_ais.core.features.likeness import NO_GROUP, VIEWS, likeness_features, likeness_names, sketch
-from leadline_ais.core.features.measures import BEHAVIOUR_NAMES, measure
-from leadline_ais.core.features.steps import RESTING, SPEED_KN, STATE, UNSEEN, resample
+from leadline_ais.core.classifier.features import paper
+from leadline_ais.core.classifier.features.cells import CellTable, cells_of, centres_of, keys_of
+from leadline_ais.core.classifier.features.likeness import (
+    NO_GROUP,
+    VIEWS,
+    likeness_features,
+    likeness_names,
+    sketch,
+)
+from leadline_ais.core.classifier.features.measures import BEHAVIOUR_NAMES, measure
+from leadline_ais.core.classifier.features.steps import RESTING, SPEED_KN, STATE, UNSEEN, resample
 from leadline_ais.core.tracks import concatenate
 from tests.ais.classifier.sailing import START_S, as_one, sail, towing
 

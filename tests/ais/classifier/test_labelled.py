@@ -6,9 +6,9 @@ import pytest
 from leadline.errors import InvalidInput
 from leadline_ais import labelled
 from leadline_ais.commands.inputs import Inputs
+from leadline_ais.core.classifier.model import Model
 from leadline_ais.core.learning.plan import Plan
 from leadline_ais.core.learning.training import split_examples, train
-from leadline_ais.core.model import Model
 from leadline_ais.core.tracks import Vessel, concatenate
 from tests.ais.classifier.sailing import frame_of, sail, towing
 

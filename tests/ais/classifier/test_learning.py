@@ -3,14 +3,14 @@ import pytest
 from scipy.special import log_softmax, softmax
 from sklearn import metrics
 
-from leadline_ais.core.answers import Classification
-from leadline_ais.core.examples import FOLDS, Label, hold_out
-from leadline_ais.core.features.measures import measure
+from leadline_ais.core.classifier.answers import Classification
+from leadline_ais.core.classifier.features.measures import measure
+from leadline_ais.core.classifier.network import forward, standardise
 from leadline_ais.core.learning.boosting import Grower, Rows, to_forest, tune
 from leadline_ais.core.learning.calibration import fit_blend
 from leadline_ais.core.learning.descent import gradients, initial_weights
-from leadline_ais.core.network import forward, standardise
-from leadline_ais.core.scoring import score_answers
+from leadline_ais.core.learning.examples import FOLDS, Label, hold_out
+from leadline_ais.core.learning.scoring import score_answers
 from leadline_ais.core.tracks import concatenate
 from tests.ais.classifier.sailing import sail, towing
 

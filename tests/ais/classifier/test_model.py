@@ -7,11 +7,11 @@ from safetensors.numpy import load, save
 from leadline.errors import InvalidInput
 from leadline.units import DAY_S
 from leadline_ais.commands.inputs import Inputs
-from leadline_ais.core.answers import UnknownReason
+from leadline_ais.core.classifier.answers import UnknownReason
+from leadline_ais.core.classifier.objections import confidence_objection, identity_objection
+from leadline_ais.core.classifier.windows import cut_windows
 from leadline_ais.core.learning.variants import interpolate
-from leadline_ais.core.objections import confidence_objection, identity_objection
 from leadline_ais.core.tracks import Vessel, concatenate
-from leadline_ais.core.windows import cut_windows
 from leadline_ais.labelled import score_model
 from leadline_ais.models import model_from_bundle, read_bundle
 from tests.ais.classifier.sailing import START_S, as_one, each, jumbled, no_fixes, sail, towing, with_strays

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from leadline.units import HOUR_S, NAUTICAL_MILE_M
-from leadline_ais.core.answers import UnknownReason
+from leadline_ais.core.classifier.answers import UnknownReason
 from leadline_ais.core.tracks import concatenate
 from leadline_ais.effort.shoreline import load_coast
 from tests.ais.effort.voyages import STEAM_KN, TOW_KN, spans_h, surveyed, voyage, zone, zones_file

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from leadline_ais.core.answers import Classification
+from leadline_ais.core.classifier.answers import Classification
 from leadline_ais.core.simulated_fleet import simulate_fleet
 from leadline_ais.core.tracks import Vessel, concatenate
 from leadline_ais.effort.reviewer import EXAMPLES, build_reviewer

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from leadline.errors import InvalidInput
 from leadline.units import DAY_S, HOUR_S
-from leadline_ais.core.cursor import Cursor
-from leadline_ais.core.review import END_OF_DATA, HISTORY_S
+from leadline_ais.core.effort.cursor import Cursor
+from leadline_ais.core.effort.review import END_OF_DATA, HISTORY_S
 from leadline_ais.core.simulated_fleet import simulate_fleet
 from leadline_ais.core.thinning import thin
 from leadline_ais.effort.reviewer import EXAMPLES, build_reviewer

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from leadline.units import DAY_S, HOUR_S
-from leadline_ais.core.events import EventKind
+from leadline_ais.core.effort.events import EventKind
 from leadline_ais.core.live.fleet import Fleet
 from leadline_ais.core.live.schedule import note_clocks
 from leadline_ais.core.live.shard import Shard

@@ -7,8 +7,8 @@ import pytest
 from leadline.errors import FailedPrecondition
 from leadline.units import DAY_S, HOUR_S
 from leadline.v1 import ais_state_pb2
-from leadline_ais.core.cursor import Cursor
-from leadline_ais.core.events import Event, EventKind
+from leadline_ais.core.effort.cursor import Cursor
+from leadline_ais.core.effort.events import Event, EventKind
 from leadline_ais.core.positions import Positions
 from leadline_ais.core.tracks import Vessel
 from leadline_ais.stream.changelog import Changelog

@@ -9,11 +9,11 @@ import numpy as np
 
 from leadline.geodesy import wrap_deg
 from leadline.units import HOUR_S, MINUTE_S
-from leadline_ais.core.features.measures import measure
+from leadline_ais.core.classifier.features.measures import measure
 from leadline_ais.core.learning.plan import Plan
+from leadline_ais.core.learning.scoring import macro_f1, score_answers
 from leadline_ais.core.learning.training import split_examples
 from leadline_ais.core.learning.variants import interpolate, shorten, sparsen
-from leadline_ais.core.scoring import macro_f1, score_answers
 from leadline_ais.models import load_model
 from tests.ais.classifier.sailing import each, jumbled, with_strays
 from tests.benchmarks.classifier.held_out import HOME, RELOCATED, print_table, public_examples

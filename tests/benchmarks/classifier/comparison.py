@@ -7,12 +7,12 @@ import numpy as np
 from catboost import CatBoostClassifier
 from xgboost import XGBClassifier
 
-from leadline_ais.core.features import words
+from leadline_ais.core.classifier.features import words
 from leadline_ais.core.learning.boosting import Grower
 from leadline_ais.core.learning.paper_method import FIXED, PUBLISHED, ROUNDS, PaperMethod
 from leadline_ais.core.learning.plan import Plan, Stage
+from leadline_ais.core.learning.scoring import macro_f1
 from leadline_ais.core.learning.training import split_examples
-from leadline_ais.core.scoring import macro_f1
 from tests.benchmarks.classifier.held_out import print_table, public_examples
 
 QUIETLY = Stage(lambda share, status: None)

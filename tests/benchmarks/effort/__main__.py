@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from leadline.units import DAY_S, HOUR_S
-from leadline_ais.core.cursor import Cursor
+from leadline_ais.core.effort.cursor import Cursor
 from leadline_ais.core.simulated_fleet import DEFAULT_END_S, simulate_fleet
 from leadline_ais.core.thinning import thin
 from leadline_ais.effort.reviewer import EXAMPLES, build_reviewer

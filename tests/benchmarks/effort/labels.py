@@ -13,9 +13,9 @@ import polars as pl
 from scipy.optimize import minimize
 
 from leadline.files import write_atomically
-from leadline_ais.core import fishing
-from leadline_ais.core.answers import UNKNOWN, Classification, UnknownReason
-from leadline_ais.core.position_labels import review_positions
+from leadline_ais.core.classifier.answers import UNKNOWN, Classification, UnknownReason
+from leadline_ais.core.effort import fishing
+from leadline_ais.core.effort.position_labels import review_positions
 from leadline_ais.core.thinning import thin
 from leadline_ais.core.tracks import Tracks, Vessel
 from leadline_ais.effort.reviewer import WEIGHTS_FILE, build_reviewer

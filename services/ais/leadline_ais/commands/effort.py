@@ -16,8 +16,8 @@ from leadline_ais.commands.inputs import Inputs, reads_positions
 if TYPE_CHECKING:
     import polars as pl
 
-    from leadline_ais.core.events import Event
-    from leadline_ais.core.review import Review, Reviewer
+    from leadline_ais.core.effort.events import Event
+    from leadline_ais.core.effort.review import Review, Reviewer
     from leadline_ais.core.tracks import Tracks
     from leadline_ais.effort.survey import Survey
     from leadline_ais.fleet_map.report import FleetMap
@@ -82,7 +82,7 @@ def effort(
         raise InvalidInput("--model and --server each name a classifier; give one of them")
 
     from leadline_ais.classifying import open_classifier
-    from leadline_ais.core.model import Model
+    from leadline_ais.core.classifier.model import Model
     from leadline_ais.effort import frames, tables
     from leadline_ais.effort.survey import Survey, thinned_batches, with_progress
     from leadline_ais.fleet_map.report import FleetMap
@@ -182,7 +182,7 @@ def _labelled_positions(
     archive: "Archive", survey: "Survey", fleet_map: "FleetMap | None"
 ) -> Iterator["pl.DataFrame"]:
     """Run the survey while each batch's own positions are at hand."""
-    from leadline_ais.core.position_labels import review_positions
+    from leadline_ais.core.effort.position_labels import review_positions
     from leadline_ais.core.thinning import thin
     from leadline_ais.effort.frames import positions_frame
     from leadline_ais.effort.survey import with_progress

@@ -31,7 +31,7 @@ def events(
     """List the fishing, gap and closure events that a running service found in its stream."""
     from leadline.client import AisClient
     from leadline.v1 import ais_pb2
-    from leadline_ais.core.events import EventKind
+    from leadline_ais.core.effort.events import EventKind
     from leadline_ais.messages import event_from_proto
     from leadline_ais.settings import Settings
 

@@ -7,10 +7,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from leadline.units import DAY_S, HOUR_S
-from leadline_ais.core.events import Event
-from leadline_ais.core.fishing import LIKELY, FishingWeights
-from leadline_ais.core.position_labels import ReviewedPositions
-from leadline_ais.core.review import Review
+from leadline_ais.core.effort.events import Event
+from leadline_ais.core.effort.fishing import LIKELY, FishingWeights
+from leadline_ais.core.effort.position_labels import ReviewedPositions
+from leadline_ais.core.effort.review import Review
 from leadline_ais.core.tracks import Tracks
 
 COLUMNS_BY_KEY = {"vessel": ["vessel_id"], "gear": ["gear"], "day": ["day"], "cell": ["lat", "lon"]}

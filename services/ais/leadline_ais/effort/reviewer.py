@@ -4,11 +4,11 @@ import json
 from dataclasses import fields
 from pathlib import Path
 
-from leadline_ais.core.events import EventRules
-from leadline_ais.core.fishing import FishingWeights
-from leadline_ais.core.harbours import Harbours
-from leadline_ais.core.review import Reviewer
-from leadline_ais.core.zones import Zones
+from leadline_ais.core.effort.events import EventRules
+from leadline_ais.core.effort.fishing import FishingWeights
+from leadline_ais.core.effort.harbours import Harbours
+from leadline_ais.core.effort.review import Reviewer
+from leadline_ais.core.effort.zones import Zones
 from leadline_ais.effort.settings import EffortSettings
 from leadline_ais.effort.shoreline import load_coast
 

@@ -6,7 +6,7 @@ from importlib.resources import files
 import numpy as np
 import shapely
 
-from leadline_ais.core.coast import LAND, Coast
+from leadline_ais.core.effort.coast import LAND, Coast
 from leadline_ais.core.tracks import offsets_of
 
 _ANTARCTICA = 5

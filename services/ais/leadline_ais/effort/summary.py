@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from leadline.terminal import aligned
-from leadline_ais.core.events import Event, EventKind, longest
+from leadline_ais.core.effort.events import Event, EventKind, longest
 
 _LISTED = 10
 

@@ -7,8 +7,8 @@ import polars as pl
 
 from leadline.terminal import progress
 from leadline.units import HOUR_S
-from leadline_ais.core.events import Event, EventKind, feed_was_alive
-from leadline_ais.core.review import GearModel, Review, Reviewer
+from leadline_ais.core.effort.events import Event, EventKind, feed_was_alive
+from leadline_ais.core.effort.review import GearModel, Review, Reviewer
 from leadline_ais.core.thinning import thin
 from leadline_ais.core.tracks import Tracks, concatenate
 from leadline_ais.effort.frames import COLUMNS_BY_KEY, FISHING_HOURS, fishing_fixes, sum_effort

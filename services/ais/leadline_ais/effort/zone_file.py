@@ -16,7 +16,7 @@ import shapely.geometry
 
 from leadline.errors import InvalidInput
 from leadline.units import MEGABYTE
-from leadline_ais.core.zones import Closure, Season, Zones
+from leadline_ais.core.effort.zones import Closure, Season, Zones
 from leadline_ais.readers import values
 
 MAX_FILE_MB = 64

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from leadline.report import chart_text
 from leadline.units import HOUR_S
-from leadline_ais.core.coast import LAKE, Coast
-from leadline_ais.core.events import Event, EventKind, longest
-from leadline_ais.core.zones import Zones
+from leadline_ais.core.effort.coast import LAKE, Coast
+from leadline_ais.core.effort.events import Event, EventKind, longest
+from leadline_ais.core.effort.zones import Zones
 from leadline_ais.effort.frames import sum_effort
 from leadline_ais.fleet_map.view import View
 

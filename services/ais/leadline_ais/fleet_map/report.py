@@ -13,9 +13,9 @@ from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
 from leadline import report
-from leadline_ais.core.answers import UNKNOWN, Classification
-from leadline_ais.core.events import Event, EventKind
-from leadline_ais.core.review import GearModel
+from leadline_ais.core.classifier.answers import UNKNOWN, Classification
+from leadline_ais.core.effort.events import Event, EventKind
+from leadline_ais.core.effort.review import GearModel
 from leadline_ais.core.tracks import Tracks, offsets_of
 from leadline_ais.effort.reviewer import build_reviewer
 from leadline_ais.effort.survey import Survey, thinned_batches, with_progress

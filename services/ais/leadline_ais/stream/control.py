@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError
 from leadline.errors import InvalidInput
 from leadline.v1 import ais_state_pb2
 from leadline_ais.active_model import ActiveModel, checked_model
-from leadline_ais.core.model import Model
+from leadline_ais.core.classifier.model import Model
 from leadline_ais.settings import KafkaSettings
 from leadline_ais.stream.clients import MAX_VALUE_BYTES, open_producer, with_deadline
 from leadline_ais.stream.outbox import Outbox

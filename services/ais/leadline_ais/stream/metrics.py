@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from leadline_ais.core.events import EventKind
+from leadline_ais.core.effort.events import EventKind
 from leadline_ais.screening import REASONS
 
 STAGES = ("decode", "track")

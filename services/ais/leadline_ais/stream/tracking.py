@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline_ais.core.events import Event
+from leadline_ais.core.effort.events import Event
 from leadline_ais.core.live.fleet import Fleet
 from leadline_ais.core.live.schedule import note_clocks
 from leadline_ais.messages import event_to_proto, status_to_proto

@@ -11,7 +11,7 @@ from kafka.errors import KafkaError
 from leadline.errors import FailedPrecondition, InvalidInput, Unavailable
 from leadline.units import DAY_S, HOUR_S
 from leadline_ais.active_model import ActiveModel
-from leadline_ais.core.answers import UNKNOWN
+from leadline_ais.core.classifier.answers import UNKNOWN
 from leadline_ais.core.live.fleet import Fleet
 from leadline_ais.core.live.schedule import Schedule
 from leadline_ais.core.live.shard import Shard

@@ -1,1 +1,1 @@
-"""Fitting a classifier. Only this package imports LightGBM, gensim and scikit-optimize."""
+"""Fitting and scoring a classifier. Only this package imports LightGBM, gensim and scikit-optimize."""

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline_ais.core.examples import Examples, Mask, numbered
-from leadline_ais.core.features.measures import BEHAVIOUR_NAMES, measure_in_chunks
-from leadline_ais.core.features.outline import is_idle
+from leadline_ais.core.classifier.features.measures import BEHAVIOUR_NAMES, measure_in_chunks
+from leadline_ais.core.classifier.features.outline import is_idle
+from leadline_ais.core.classifier.network import Matrix, Sequences, network_logits
+from leadline_ais.core.classifier.scorers import BehaviourJudge
 from leadline_ais.core.learning.boosting import Grower, Rows, to_forest
 from leadline_ais.core.learning.calibration import fit_blend
 from leadline_ais.core.learning.descent import BATCH, fit_network
+from leadline_ais.core.learning.examples import Examples, Mask, numbered
 from leadline_ais.core.learning.plan import Stage
 from leadline_ais.core.learning.variants import other_boat, rephase, variants_of
-from leadline_ais.core.network import Matrix, Sequences, network_logits
-from leadline_ais.core.scorers import BehaviourJudge
 from leadline_ais.core.tracks import Tracks, offsets_of
 
 _VARIANTS = 3

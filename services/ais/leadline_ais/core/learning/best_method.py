@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from leadline_ais.core.examples import Examples, Mask
-from leadline_ais.core.features.measures import measure
+from leadline_ais.core.classifier.features.measures import measure
+from leadline_ais.core.classifier.scorers import BestScorer
 from leadline_ais.core.learning.behaviour_models import BehaviourModels
 from leadline_ais.core.learning.calibration import fit_blend
+from leadline_ais.core.learning.examples import Examples, Mask
 from leadline_ais.core.learning.place_models import PlaceModels
 from leadline_ais.core.learning.plan import Plan, Stage
-from leadline_ais.core.scorers import BestScorer
 
 
 class BestMethod:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from skopt import gp_minimize
 
-from leadline_ais.core.forest import Forest
+from leadline_ais.core.classifier.forest import Forest
 
 Parameters = Mapping[str, Any]
 Advance = Callable[[float], None]

@@ -7,8 +7,8 @@ import pygeohash
 from gensim.models import Word2Vec
 from numpy.typing import NDArray
 
-from leadline_ais.core.features.cells import WORD_PRECISION, CellTable, centres_of, keys_of
-from leadline_ais.core.features.words import DIMENSIONS, Vocabulary
+from leadline_ais.core.classifier.features.cells import WORD_PRECISION, CellTable, centres_of, keys_of
+from leadline_ais.core.classifier.features.words import DIMENSIONS, Vocabulary
 
 _EPOCHS = 8
 _MIN_TRACKS = 2

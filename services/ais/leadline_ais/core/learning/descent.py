@@ -1,4 +1,4 @@
-"""Trains the network of `core.network`: backpropagation by hand, and AdamW."""
+"""Trains the network of `classifier.network`: backpropagation by hand, and AdamW."""
 
 from collections.abc import Callable, Mapping
 
@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from leadline_ais.core.learning.boosting import Rows
-from leadline_ais.core.network import (
+from leadline_ais.core.classifier.network import (
     PATCHES,
     WIDTHS,
     Matrix,
@@ -16,6 +15,7 @@ from leadline_ais.core.network import (
     standardise,
     weight_shapes,
 )
+from leadline_ais.core.learning.boosting import Rows
 
 BATCH = 64
 _LEARNING_RATE = 4e-3

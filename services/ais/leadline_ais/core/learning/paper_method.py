@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from leadline_ais.core.examples import Examples, Mask
-from leadline_ais.core.features import paper
-from leadline_ais.core.features.measures import measure
-from leadline_ais.core.features.place import Waters
-from leadline_ais.core.features.words import Vocabulary
+from leadline_ais.core.classifier.features import paper
+from leadline_ais.core.classifier.features.measures import measure
+from leadline_ais.core.classifier.features.place import Waters
+from leadline_ais.core.classifier.features.words import Vocabulary
+from leadline_ais.core.classifier.scorers import PAPER_NAMES, PaperScorer
 from leadline_ais.core.learning.boosting import Grower, Parameters, Rows, to_forest, tune
 from leadline_ais.core.learning.calibration import fit_blend
 from leadline_ais.core.learning.cbow import fit_vocabulary
+from leadline_ais.core.learning.examples import Examples, Mask
 from leadline_ais.core.learning.plan import Plan, Stage
-from leadline_ais.core.scorers import PAPER_NAMES, PaperScorer
-from leadline_ais.core.scoring import macro_f1
+from leadline_ais.core.learning.scoring import macro_f1
 
 ROUNDS = 100
 RANGES = {

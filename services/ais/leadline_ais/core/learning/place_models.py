@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from leadline_ais.core.examples import Examples, Mask, numbered
-from leadline_ais.core.features.likeness import sketch
-from leadline_ais.core.features.measures import measure
-from leadline_ais.core.features.place import PlaceKnowledge, Waters, place_names
+from leadline_ais.core.classifier.features.likeness import sketch
+from leadline_ais.core.classifier.features.measures import measure
+from leadline_ais.core.classifier.features.place import PlaceKnowledge, Waters, place_names
+from leadline_ais.core.classifier.scorers import PlaceJudge
 from leadline_ais.core.learning.boosting import Grower, Parameters, Rows, to_forest, tune
 from leadline_ais.core.learning.cbow import fit_vocabulary
+from leadline_ais.core.learning.examples import Examples, Mask, numbered
 from leadline_ais.core.learning.plan import Plan, Stage
 from leadline_ais.core.learning.variants import other_feed, variants_of
-from leadline_ais.core.scorers import PlaceJudge
 
 _FIXED = {"max_bin": 63, "feature_fraction": 0.12, "extra_trees": True}
 _RANGES = {

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from leadline_ais.core.examples import Split
+from leadline_ais.core.learning.examples import Split
 
 
 @dataclass(frozen=True)

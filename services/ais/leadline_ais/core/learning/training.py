@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from leadline.errors import InvalidInput
-from leadline_ais.core.examples import Examples, Mask, hold_out
+from leadline_ais.core.classifier.model import Model
+from leadline_ais.core.classifier.scorers import Scorer
 from leadline_ais.core.learning.best_method import BestMethod
+from leadline_ais.core.learning.examples import Examples, Mask, hold_out
 from leadline_ais.core.learning.paper_method import PaperMethod
 from leadline_ais.core.learning.plan import Plan, Stage
-from leadline_ais.core.model import Model
-from leadline_ais.core.scorers import Scorer
-from leadline_ais.core.scoring import score_answers
+from leadline_ais.core.learning.scoring import score_answers
 
 _METHODS: dict[str, Callable[[Examples, Plan, Stage], BestMethod | PaperMethod]] = {
     "best": BestMethod,

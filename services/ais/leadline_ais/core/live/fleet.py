@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.units import HOUR_S
-from leadline_ais.core.answers import Classification
-from leadline_ais.core.cursor import Cursor
-from leadline_ais.core.events import Event, EventKind, feed_was_alive
+from leadline_ais.core.classifier.answers import Classification
+from leadline_ais.core.classifier.model import Model
+from leadline_ais.core.effort.cursor import Cursor
+from leadline_ais.core.effort.events import Event, EventKind, feed_was_alive
+from leadline_ais.core.effort.review import END_OF_DATA, HISTORY_S, Reviewer
 from leadline_ais.core.live import windows
 from leadline_ais.core.live.progress import MAX_STEP_S
 from leadline_ais.core.live.schedule import Mask, Schedule, keeping_value_s, needs_flush, vessel_time_s
 from leadline_ais.core.live.shard import Numbers, Shard
-from leadline_ais.core.model import Model
-from leadline_ais.core.review import END_OF_DATA, HISTORY_S, Reviewer
 from leadline_ais.core.thinning import SLOT_S
 from leadline_ais.core.tracks import Tracks, concatenate
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.units import HOUR_S
-from leadline_ais.core.events import Event
+from leadline_ais.core.effort.events import Event
 from leadline_ais.core.live import windows
 from leadline_ais.core.live.progress import MAX_STEP_S, PROGRESS, Progress, advance_clocks
 from leadline_ais.core.positions import Positions

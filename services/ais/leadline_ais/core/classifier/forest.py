@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.jit import kernel
-from leadline_ais.core.stored import ANY_LENGTH, Arrays, Stored
+from leadline_ais.core.classifier.stored import ANY_LENGTH, Arrays, Stored
 
 MAX_DEPTH = 64
 

@@ -8,12 +8,18 @@ from numpy.typing import NDArray
 
 from leadline.geodesy import wrap_deg
 from leadline.jit import kernel
-from leadline_ais.core.features import words
-from leadline_ais.core.features.cells import CellTable, keys_of
-from leadline_ais.core.features.likeness import NO_GROUP, VIEWS, Sketches, likeness_features, likeness_names
-from leadline_ais.core.features.measures import BEHAVIOUR_NAMES, Measures
-from leadline_ais.core.features.steps import LAT, LON, RESTING, SPEED_KN, STATE, UNSEEN
-from leadline_ais.core.stored import ANY_LENGTH, Arrays, Stored, nest
+from leadline_ais.core.classifier.features import words
+from leadline_ais.core.classifier.features.cells import CellTable, keys_of
+from leadline_ais.core.classifier.features.likeness import (
+    NO_GROUP,
+    VIEWS,
+    Sketches,
+    likeness_features,
+    likeness_names,
+)
+from leadline_ais.core.classifier.features.measures import BEHAVIOUR_NAMES, Measures
+from leadline_ais.core.classifier.features.steps import LAT, LON, RESTING, SPEED_KN, STATE, UNSEEN
+from leadline_ais.core.classifier.stored import ANY_LENGTH, Arrays, Stored, nest
 
 _WATERS_PRECISION = 4
 _MIN_VISITORS = 2

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.jit import kernel
-from leadline_ais.core.features.behaviour import BAND_EDGES_KN, BANDS
-from leadline_ais.core.features.steps import (
+from leadline_ais.core.classifier.features.behaviour import BAND_EDGES_KN, BANDS
+from leadline_ais.core.classifier.features.steps import (
     ACTIVE,
     EAST_KM,
     MADE_GOOD_KN,

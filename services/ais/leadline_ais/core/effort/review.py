@@ -12,15 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.units import DAY_S, HOUR_S
-from leadline_ais.core import fishing
-from leadline_ais.core.answers import UNKNOWN, Classification, UnknownReason
+from leadline_ais.core.classifier.answers import UNKNOWN, Classification, UnknownReason
 from leadline_ais.core.cleaning import clean
-from leadline_ais.core.cursor import Cursor, Judgement
-from leadline_ais.core.event_building import EventBuilder
-from leadline_ais.core.events import Event, EventRules
-from leadline_ais.core.harbours import Harbours
+from leadline_ais.core.effort import fishing
+from leadline_ais.core.effort.cursor import Cursor, Judgement
+from leadline_ais.core.effort.event_building import EventBuilder
+from leadline_ais.core.effort.events import Event, EventRules
+from leadline_ais.core.effort.harbours import Harbours
+from leadline_ais.core.effort.timeline import NEVER_S, Timeline
 from leadline_ais.core.simulated_fleet import simulate_fleet
-from leadline_ais.core.timeline import NEVER_S, Timeline
 from leadline_ais.core.tracks import Tracks, rows_between
 
 HISTORY_S = 4 * DAY_S

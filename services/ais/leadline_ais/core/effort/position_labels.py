@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.units import HOUR_S
-from leadline_ais.core import fishing
-from leadline_ais.core.answers import UNKNOWN
+from leadline_ais.core.classifier.answers import UNKNOWN
 from leadline_ais.core.cleaning import clean
-from leadline_ais.core.events import EventRules
-from leadline_ais.core.review import Review
-from leadline_ais.core.timeline import Timeline
+from leadline_ais.core.effort import fishing
+from leadline_ais.core.effort.events import EventRules
+from leadline_ais.core.effort.review import Review
+from leadline_ais.core.effort.timeline import Timeline
 from leadline_ais.core.tracks import Tracks
 
 

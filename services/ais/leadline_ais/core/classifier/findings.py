@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline_ais.core.features.measures import measure_in_chunks
-from leadline_ais.core.features.outline import Facts, facts_of, is_idle
-from leadline_ais.core.objections import UNKNOWN_WATERS, Objection, track_objection
-from leadline_ais.core.scorers import Scorer
+from leadline_ais.core.classifier.features.measures import measure_in_chunks
+from leadline_ais.core.classifier.features.outline import Facts, facts_of, is_idle
+from leadline_ais.core.classifier.objections import UNKNOWN_WATERS, Objection, track_objection
+from leadline_ais.core.classifier.scorers import Scorer
+from leadline_ais.core.classifier.windows import cut_windows
 from leadline_ais.core.tracks import Tracks, Vessel
-from leadline_ais.core.windows import cut_windows
 
 
 @dataclass(slots=True)

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.jit import kernel
-from leadline_ais.core.features.cells import CellTable, Keys, keys_of
-from leadline_ais.core.features.steps import ACTIVE, RESTING, SPEED_KN, STATE, Steps
-from leadline_ais.core.stored import Arrays, Stored
+from leadline_ais.core.classifier.features.cells import CellTable, Keys, keys_of
+from leadline_ais.core.classifier.features.steps import ACTIVE, RESTING, SPEED_KN, STATE, Steps
+from leadline_ais.core.classifier.stored import Arrays, Stored
 from leadline_ais.core.tracks import offsets_of
 
 _RESTING, _SLOW, _TOWING, _FAST = 1, 2, 4, 8

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from leadline.units import DAY_S
-from leadline_ais.core.answers import Classification
-from leadline_ais.core.features.measures import measure
-from leadline_ais.core.findings import find
-from leadline_ais.core.pooling import pool
-from leadline_ais.core.scorers import BestScorer, Scorer
+from leadline_ais.core.classifier.answers import Classification
+from leadline_ais.core.classifier.features.measures import measure
+from leadline_ais.core.classifier.findings import find
+from leadline_ais.core.classifier.pooling import pool
+from leadline_ais.core.classifier.scorers import BestScorer, Scorer
 from leadline_ais.core.thinning import SLOT_S
 from leadline_ais.core.tracks import Tracks, Vessel, offsets_of
 

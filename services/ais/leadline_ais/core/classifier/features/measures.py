@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline_ais.core.features import behaviour, idling
-from leadline_ais.core.features.cells import cells_of
-from leadline_ais.core.features.likeness import Visits, visits_of
-from leadline_ais.core.features.outline import Outlines, is_idle, outlines_of
-from leadline_ais.core.features.steps import LAT, LON, Steps, resample
-from leadline_ais.core.network import Sequences, sequences_of
+from leadline_ais.core.classifier.features import behaviour, idling
+from leadline_ais.core.classifier.features.cells import cells_of
+from leadline_ais.core.classifier.features.likeness import Visits, visits_of
+from leadline_ais.core.classifier.features.outline import Outlines, is_idle, outlines_of
+from leadline_ais.core.classifier.features.steps import LAT, LON, Steps, resample
+from leadline_ais.core.classifier.network import Sequences, sequences_of
 from leadline_ais.core.tracks import Tracks
 
 BEHAVIOUR_NAMES = (*behaviour.NAMES, *idling.NAMES)

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from leadline.geodesy import distance_m
 from leadline.units import HOUR_S, KNOT_M_S, MINUTE_S
-from leadline_ais.core.answers import UNKNOWN
-from leadline_ais.core.cursor import Cursor, LastFix
-from leadline_ais.core.events import Event, EventKind, EventRules
-from leadline_ais.core.harbours import Harbours
+from leadline_ais.core.classifier.answers import UNKNOWN
+from leadline_ais.core.effort.cursor import Cursor, LastFix
+from leadline_ais.core.effort.events import Event, EventKind, EventRules
+from leadline_ais.core.effort.harbours import Harbours
+from leadline_ais.core.effort.zones import Zones
 from leadline_ais.core.tracks import Tracks
-from leadline_ais.core.zones import Zones
 
 
 @dataclass(frozen=True)

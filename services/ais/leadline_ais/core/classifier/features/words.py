@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.jit import kernel
-from leadline_ais.core.features.cells import WORD_PRECISION, CellTable, keys_of
-from leadline_ais.core.stored import Arrays, Stored
+from leadline_ais.core.classifier.features.cells import WORD_PRECISION, CellTable, keys_of
+from leadline_ais.core.classifier.stored import Arrays, Stored
 
 DIMENSIONS = 24
 NAMES = tuple(f"cbow_{axis}" for axis in range(DIMENSIONS))

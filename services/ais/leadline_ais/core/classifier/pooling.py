@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime
 
-from leadline_ais.core.answers import UNKNOWN, Classification, UnknownReason
-from leadline_ais.core.evidence import describe_behaviour, describe_place, in_words
-from leadline_ais.core.findings import Finding
-from leadline_ais.core.objections import Objection, confidence_objection, identity_objection
+from leadline_ais.core.classifier.answers import UNKNOWN, Classification, UnknownReason
+from leadline_ais.core.classifier.evidence import describe_behaviour, describe_place, in_words
+from leadline_ais.core.classifier.findings import Finding
+from leadline_ais.core.classifier.objections import Objection, confidence_objection, identity_objection
 
 # If most of a vessel's time is spent this way, its few other windows do not make it a fishing boat.
 _LASTING_REASONS = (UnknownReason.NOT_A_FISHING_VESSEL, UnknownReason.NET_BUOY)

@@ -6,12 +6,12 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline_ais.core.features import paper, words
-from leadline_ais.core.features.measures import BEHAVIOUR_NAMES, Measures
-from leadline_ais.core.features.place import PlaceKnowledge, Waters, place_names
-from leadline_ais.core.forest import Forest
-from leadline_ais.core.network import Matrix, network_logits, weight_shapes
-from leadline_ais.core.stored import ANY_LENGTH, Arrays, Stored, nest
+from leadline_ais.core.classifier.features import paper, words
+from leadline_ais.core.classifier.features.measures import BEHAVIOUR_NAMES, Measures
+from leadline_ais.core.classifier.features.place import PlaceKnowledge, Waters, place_names
+from leadline_ais.core.classifier.forest import Forest
+from leadline_ais.core.classifier.network import Matrix, network_logits, weight_shapes
+from leadline_ais.core.classifier.stored import ANY_LENGTH, Arrays, Stored, nest
 
 Logits = NDArray[np.float64]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from leadline.errors import InvalidInput
-from leadline_ais.core.answers import UNKNOWN
-from leadline_ais.core.events import Event, EventKind
+from leadline_ais.core.classifier.answers import UNKNOWN
+from leadline_ais.core.effort.events import Event, EventKind
 
 _FORMAT_VERSION = 1
 

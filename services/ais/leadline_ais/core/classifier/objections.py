@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leadline_ais.core.answers import UnknownReason
-from leadline_ais.core.evidence import in_words
-from leadline_ais.core.features.outline import RACING_KN, STEAMING_KN, UNDER_WAY_KN, Facts
+from leadline_ais.core.classifier.answers import UnknownReason
+from leadline_ais.core.classifier.evidence import in_words
+from leadline_ais.core.classifier.features.outline import RACING_KN, STEAMING_KN, UNDER_WAY_KN, Facts
 from leadline_ais.core.tracks import Vessel
 
 MIN_HOURS = 6.0

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from leadline.geodesy import DEGREE_M, distance_m
 from leadline.jit import kernel
 from leadline.units import MINUTE_S
-from leadline_ais.core.coast import Coast
+from leadline_ais.core.effort.coast import Coast
+from leadline_ais.core.effort.zones import Zones
 from leadline_ais.core.tracks import Tracks
-from leadline_ais.core.zones import Zones
 
 _STILL_KN = 0.6
 _STILL_RADIUS_M = 150.0

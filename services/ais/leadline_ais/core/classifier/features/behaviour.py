@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.jit import kernel
-from leadline_ais.core.features.steps import (
+from leadline_ais.core.classifier.features.steps import (
     ACTIVE,
     EAST_KM,
     MADE_GOOD_KN,

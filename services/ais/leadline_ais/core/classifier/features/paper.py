@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from leadline.geodesy import wrap_deg
 from leadline.units import HOUR_S
-from leadline_ais.core.features.cells import cells_of
-from leadline_ais.core.features.steps import SPEED_KN, Steps
+from leadline_ais.core.classifier.features.cells import cells_of
+from leadline_ais.core.classifier.features.steps import SPEED_KN, Steps
 from leadline_ais.core.thinning import SLOT_S
 from leadline_ais.core.tracks import Tracks, offsets_of
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline_ais.core.features.behaviour import BAND_EDGES_KN, BANDS, COLUMN
-from leadline_ais.core.features.outline import Facts
+from leadline_ais.core.classifier.features.behaviour import BAND_EDGES_KN, BANDS, COLUMN
+from leadline_ais.core.classifier.features.outline import Facts
 
 _LOW_KN, _HIGH_KN = (0.0, *BAND_EDGES_KN), (*BAND_EDGES_KN, math.inf)
 _COLUMNS = [[COLUMN[f"{band}_{measure}"] for measure in ("run_hours", "turn", "by_night")] for band in BANDS]

@@ -1,0 +1,1 @@
+"""From tracks and their gear to fishing labels and events. Start at `review`."""
