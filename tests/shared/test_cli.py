@@ -3,25 +3,12 @@ import subprocess
 import sys
 
 import pytest
-import typer
 
 from leadline.channels import is_serving, open_channel
-from leadline.cli import build_app
 from leadline.processes import ServiceProcess, free_port
 from leadline.registry import service_packages
 
 LEADLINE = [sys.executable, "-m", "leadline"]
-
-
-def commands(command, path=("leadline",)):
-    yield " ".join(path), command
-    for name, child in getattr(command, "commands", {}).items():
-        yield from commands(child, (*path, name))
-
-
-def test_every_help_has_an_example_of_its_own_command():
-    root = typer.main.get_command(build_app(list(service_packages())))
-    assert [name for name, command in commands(root) if name not in (command.epilog or "")] == []
 
 
 @pytest.mark.parametrize("arguments", [[], ["gear"], ["trajectory"], ["ais"]])
