@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from leadline.errors import InvalidInput
-from leadline.files import write_atomically
+from leadline.files import require_writable_folder, write_atomically
 
 MANIFEST = "manifest.json"
 
@@ -80,8 +80,7 @@ class Bundle:
 
 def require_writable(folder: Path, kind: str) -> set[str]:
     """Refuse a destination that holds something else, and return the files that a write would replace."""
-    if any(path.is_file() for path in (folder, *folder.parents)):
-        raise InvalidInput(f"{folder} cannot be a folder: a file is in the way")
+    require_writable_folder(folder)
     if not (folder / MANIFEST).exists():
         return set()
     with suppress(ValueError, KeyError, TypeError, AttributeError):

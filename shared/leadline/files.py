@@ -1,21 +1,53 @@
-"""Writes a file whole or not at all."""
+"""Writes a file whole or not at all, and never over the command's own input."""
 
+import os
 import secrets
-from collections.abc import Iterator
+import stat
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from leadline.errors import InvalidInput
+
+
+def check_outputs(*outputs: Path | None, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse, before any work is done, an output that cannot be written or would replace a needed file."""
+    taken = {path.resolve(): "an input" for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.is_dir():
+            raise InvalidInput(f"cannot write {path}: it is a folder")
+        if _is_pipe_or_device(path):
+            continue
+        target = path.resolve()
+        if target in taken:
+            raise InvalidInput(f"cannot write {path}: it is also {taken[target]}")
+        taken[target] = "another output"
+        require_writable_folder(target.parent)
+
+
+def require_writable_folder(folder: Path) -> None:
+    """The folder need not exist yet."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InvalidInput(f"{folder} cannot be a folder: a file is in the way")
+    if not os.access(nearest, os.W_OK):
+        raise InvalidInput(f"cannot write in {nearest}: permission denied")
 
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of `path` if the block ends without an error."""
-    if path.exists() and not path.is_file():
-        yield path  # a pipe or a device must not be replaced
+    if _is_pipe_or_device(path):
+        yield path
         return
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
     try:
+        if target.exists():
+            # A file that its owner keeps private stays so.
+            draft.touch()
+            draft.chmod(target.stat().st_mode | stat.S_IWUSR)
         yield draft
         draft.replace(target)
     finally:
@@ -25,3 +57,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, content: bytes) -> None:
     with atomic_path(path) as draft:
         draft.write_bytes(content)
+
+
+def _is_pipe_or_device(path: Path) -> bool:
+    return path.exists() and not path.is_file()

@@ -1,9 +1,11 @@
 import os
 import threading
+from pathlib import Path
 
 import pytest
 
-from leadline.files import atomic_path, write_atomically
+from leadline.errors import InvalidInput
+from leadline.files import atomic_path, check_outputs, write_atomically
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_no_draft(tmp_path):
@@ -39,3 +41,31 @@ def test_a_pipe_is_written_and_not_replaced(tmp_path):
     threading.Thread(target=write_atomically, args=(pipe, b"rows"), daemon=True).start()
     assert pipe.read_bytes() == b"rows"
     assert pipe.is_fifo()
+
+
+def test_a_private_file_stays_private(tmp_path):
+    path = tmp_path / "hours.csv"
+    path.touch(mode=0o600)
+    write_atomically(path, b"rows")
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("outputs", "cause"),
+    [
+        (["export.csv"], "it is also an input"),
+        (["link.csv"], "it is also an input"),
+        (["hours.csv", "./hours.csv"], "it is also another output"),
+        (["."], "it is a folder"),
+        (["export.csv/hours.csv"], "a file is in the way"),
+    ],
+)
+def test_an_output_that_would_fail_or_lose_a_file_is_refused(tmp_path, monkeypatch, outputs, cause):
+    monkeypatch.chdir(tmp_path)
+    Path("export.csv").touch()
+    Path("link.csv").symlink_to("export.csv")
+    check_outputs(
+        Path("new/hours.csv"), None, Path(os.devnull), Path(os.devnull), inputs=[Path("export.csv")]
+    )
+    with pytest.raises(InvalidInput, match=cause):
+        check_outputs(*map(Path, outputs), inputs=[Path("export.csv")])
