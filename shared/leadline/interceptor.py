@@ -12,7 +12,7 @@ from typing import Any
 import grpc
 from prometheus_client import Counter, Gauge, Histogram
 
-from leadline.errors import LeadlineError, ResourceExhausted
+from leadline.errors import InvalidInput, LeadlineError, ResourceExhausted
 from leadline.security import authorise
 from leadline.settings import RpcSettings
 
@@ -26,14 +26,6 @@ DURATION = Histogram(
     ["service", "method"],
     buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120),
 )
-
-# By (request streaming, response streaming): the handler's attribute, and its factory.
-_KINDS: dict[tuple[bool, bool], tuple[str, Callable[..., Any]]] = {
-    (False, False): ("unary_unary", grpc.unary_unary_rpc_method_handler),
-    (False, True): ("unary_stream", grpc.unary_stream_rpc_method_handler),
-    (True, False): ("stream_unary", grpc.stream_unary_rpc_method_handler),
-    (True, True): ("stream_stream", grpc.stream_stream_rpc_method_handler),
-}
 
 
 class CallInterceptor(grpc.ServerInterceptor):
@@ -51,24 +43,33 @@ class CallInterceptor(grpc.ServerInterceptor):
         handler = continuation(details)
         if handler is None or details.method.startswith("/grpc.health."):
             return handler
-        attribute, make_handler = _KINDS[handler.request_streaming, handler.response_streaming]
-        behaviour = getattr(handler, attribute)
+        behaviour = (
+            handler.unary_unary or handler.unary_stream or handler.stream_unary or handler.stream_stream
+        )
         is_stream = handler.request_streaming or handler.response_streaming
         turns = self._turns[details.method]
 
-        def respond(request: Any, context: grpc.ServicerContext) -> Any:
-            with self._call(details.method, context, is_stream), nullcontext() if is_stream else turns.take():
-                return behaviour(request, context)
+        # Every method takes its requests as a stream, so a call is admitted or refused before any is read.
+        def read(requests: Iterator[Any]) -> Any:
+            request = requests if handler.request_streaming else next(requests, None)
+            if request is None:
+                raise InvalidInput("the call has no request")
+            return request
 
-        def respond_in_stream(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
+        def respond(requests: Iterator[Any], context: grpc.ServicerContext) -> Any:
             with self._call(details.method, context, is_stream):
-                yield from behaviour(request, context)
+                request = read(requests)
+                with nullcontext() if is_stream else turns.take():
+                    return behaviour(request, context)
 
-        return make_handler(
-            respond_in_stream if handler.response_streaming else respond,
-            handler.request_deserializer,
-            handler.response_serializer,
-        )
+        def respond_in_stream(requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
+            with self._call(details.method, context, is_stream):
+                yield from behaviour(read(requests), context)
+
+        codecs = handler.request_deserializer, handler.response_serializer
+        if handler.response_streaming:
+            return grpc.stream_stream_rpc_method_handler(respond_in_stream, *codecs)
+        return grpc.stream_unary_rpc_method_handler(respond, *codecs)
 
     @contextmanager
     def _call(self, path: str, context: grpc.ServicerContext, is_stream: bool) -> Iterator[None]:

@@ -1,5 +1,6 @@
 from contextlib import ExitStack
 
+import grpc
 import pytest
 
 from leadline.channels import is_serving, open_channel
@@ -53,6 +54,16 @@ def test_a_plan_crosses_mutual_tls_twice_and_logs_no_token(guarded, tls, folder)
     log = (folder / "log").read_text()
     assert "GetSinkingProfile" in log
     assert "a-token" not in log
+
+
+@pytest.mark.parametrize(("token", "code"), [(None, "UNAUTHENTICATED"), (TOKEN, "INVALID_ARGUMENT")])
+def test_the_token_is_checked_before_the_request_is_read(guarded, tls, token, code):
+    with (
+        open_channel(guarded["gear"], RpcSettings(**tls, token=token)) as channel,
+        pytest.raises(grpc.RpcError) as refusal,
+    ):
+        channel.stream_unary("/leadline.v1.GearService/ListGears")(iter([]))
+    assert refusal.value.code().name == code
 
 
 @pytest.mark.parametrize("token", [None, "a-token-for-nothing"])
