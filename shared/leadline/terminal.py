@@ -31,10 +31,11 @@ def printable(text: str) -> str:
 
 
 def aligned(rows: Sequence[Sequence[str]], justify: Callable[[str, int], str] = str.ljust) -> str:
-    """A table in columns."""
+    """A table in columns. The first holds names, so `justify` is for the others."""
     shown = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
-    return "\n".join("  ".join(map(justify, row, widths)).rstrip() for row in shown)
+    lines = ([name.ljust(widths[0]), *map(justify, cells, widths[1:])] for name, *cells in shown)
+    return "\n".join("  ".join(line).rstrip() for line in lines)
 
 
 def to_json(message: "Message") -> str:
