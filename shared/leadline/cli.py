@@ -14,6 +14,12 @@ from leadline.errors import LeadlineError
 from leadline.registry import service_module, service_packages, service_summary
 from leadline.terminal import note, printable
 
+_INSTALL_ALL = "pip install '.[all]'"
+_REMEDIES: dict[str | None, str] = {
+    "torch": "pip install '.[train]'",
+    "gensim": f"{_INSTALL_ALL} on Python 3.11 to 3.13",
+}
+
 
 def main() -> NoReturn:
     # gRPC's core would add its own lines to each one-line error.
@@ -40,10 +46,7 @@ def main() -> NoReturn:
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except ModuleNotFoundError as error:
-        extra = "train" if error.name == "torch" else "all"
-        _fail(
-            f"this command needs {error.name}, which comes with the `{extra}` extra: pip install '.[{extra}]'"
-        )
+        _fail(f"this command needs {error.name}: {_REMEDIES.get(error.name, _INSTALL_ALL)}")
     sys.exit(exit_code)
 
 
