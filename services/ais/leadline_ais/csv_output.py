@@ -3,12 +3,15 @@
 import io
 import sys
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import polars as pl
 
 from leadline.files import write_atomically
+from leadline.units import HOUR_S
 
+_SECOND_US = 1_000_000
+_HOUR_US = HOUR_S * _SECOND_US
 _TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r\n])"
 _PLAIN_NUMBER = r"^[+-]?[0-9]+(?:\.[0-9]+)?$"
@@ -54,4 +57,17 @@ def _as_text(cells: pl.Series) -> pl.Series:
 
 
 def _iso_8601(times: pl.Series) -> pl.Series:
-    return times.dt.replace_time_zone(None).dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
+    """Formatting is slow, so many whole seconds are put together from a table of hours and one of seconds."""
+    time_us = times.dt.epoch("us")
+    hours = time_us // _HOUR_US
+    first, last = cast(int, hours.min() or 0), cast(int, hours.max() or 0)
+    if last - first + HOUR_S > len(times) or (time_us % _SECOND_US).max():
+        return _formatted(time_us, "%Y-%m-%dT%H:%M:%S%.fZ")
+    hour_texts = _formatted(pl.int_range(first, last + 1, eager=True) * _HOUR_US, "%Y-%m-%dT%H")
+    second_texts = _formatted(pl.int_range(HOUR_S, eager=True) * _SECOND_US, ":%M:%SZ")
+    texts = hour_texts.gather(hours - first) + second_texts.gather(time_us // _SECOND_US % HOUR_S)
+    return texts.alias(times.name)
+
+
+def _formatted(time_us: pl.Series, time_format: str) -> pl.Series:
+    return time_us.cast(pl.Datetime("us")).dt.to_string(time_format)

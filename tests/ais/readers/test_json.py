@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from leadline_ais.readers import json_text, sources
+from leadline_ais.readers import json_text
+from leadline_ais.readers import text as text_reading
 from leadline_ais.readers.faults import Fault
 from tests.ais.readers.support import FIX, MMSI, NOON_S, fix, payload, sentence
 
@@ -86,9 +87,9 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("text", LAYOUTS.values(), ids=LAYOUTS)
-@pytest.mark.parametrize("chunk_bytes", [sources.CHUNK_BYTES, 53])
+@pytest.mark.parametrize("chunk_bytes", [text_reading.CHUNK_CHARS, 53])
 def test_each_way_to_lay_out_the_text(read, monkeypatch, text, chunk_bytes):
-    monkeypatch.setattr(sources, "CHUNK_BYTES", chunk_bytes)
+    monkeypatch.setattr(text_reading, "CHUNK_CHARS", chunk_bytes)
     reading = read(text)
     assert (reading.rows, reading.tally) == ([FIX] * 3, {})
 

@@ -11,6 +11,7 @@ import zstandard
 from leadline.errors import InvalidInput
 from leadline_ais.readers import sources
 from leadline_ais.readers.faults import Fault
+from leadline_ais.readers.text import MAX_LINE_BYTES
 from tests.ais.readers.support import FIX, fix, frame, read_paths
 
 CSV = frame(FIX).write_csv().encode()
@@ -78,9 +79,9 @@ def test_expansion_is_limited(read):
         read(zstandard.compress(CSV + b"x" * 2 * sources.FREE_EXPANSION_BYTES))
 
 
-@pytest.mark.parametrize("excess", [0, 1, 9 * sources.MAX_LINE_BYTES])
+@pytest.mark.parametrize("excess", [0, 1, 9 * MAX_LINE_BYTES])
 def test_lines_are_limited(read, excess):
-    long_line = b"a,1,1,".ljust(sources.MAX_LINE_BYTES + excess, b"x")
+    long_line = b"a,1,1,".ljust(MAX_LINE_BYTES + excess, b"x")
     reading = read(b"id,lat,lon,note\n" + long_line + b"\nb,1,1,\n")
     assert [row[0] for row in reading.rows] == (["b"] if excess else ["a", "b"])
     assert reading.tally[Fault.TOO_LONG] == bool(excess)

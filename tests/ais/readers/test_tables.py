@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 from leadline.errors import InvalidInput
-from leadline_ais.readers import files, sources
+from leadline_ais.readers import files
+from leadline_ais.readers import text as text_reading
 from leadline_ais.readers.faults import Fault
 from tests.ais.readers.support import FIX, MMSI, NOON, fix, frame, read_paths
 
@@ -44,10 +45,10 @@ SAVED = {
 
 
 @pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
-@pytest.mark.parametrize("chunk_bytes", [sources.CHUNK_BYTES, 131])
+@pytest.mark.parametrize("chunk_bytes", [text_reading.CHUNK_CHARS, 131])
 def test_a_table_as_people_save_it_gives_the_clean_result(read, monkeypatch, text, chunk_bytes):
-    monkeypatch.setattr(sources, "CHUNK_BYTES", chunk_bytes)
-    monkeypatch.setattr(files, "CHUNK_BYTES", chunk_bytes // 100)
+    monkeypatch.setattr(text_reading, "CHUNK_CHARS", chunk_bytes)
+    monkeypatch.setattr(files, "_TABLE_BATCH_BYTES", chunk_bytes // 200)
     reading = read(text)
     assert (reading.rows, reading.tally) == ([FIX, FIX], {})
 

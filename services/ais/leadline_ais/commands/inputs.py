@@ -10,6 +10,7 @@ import typer
 from leadline.errors import InvalidInput
 from leadline.option_groups import option_group
 from leadline.terminal import note, progress
+from leadline.units import MEGABYTE
 from leadline_ais.readers.faults import Fault, Tally
 from leadline_ais.readers.options import ReadOptions
 
@@ -47,6 +48,7 @@ class Inputs:
     def _read(self, options: ReadOptions, needs_time: bool) -> Iterator["Batch"]:
         from leadline_ais.readers.files import read_files
 
+        _keep_freed_memory()
         tally, count = Tally(), 0
         with progress("Reading") as report:
             for batch in read_files(
@@ -114,6 +116,11 @@ def _inputs(
             raise InvalidInput(f"--column is {pair!r}; it must be ROLE=NAME, such as lat=Breite")
         columns[role.strip().lower()] = name.strip()
     return Inputs(files, ReadOptions(columns, day_first, year, time_zone, time_format, speed_unit, encoding))
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands back all but twice the largest block yet freed, so each batch would fault in new pages."""
+    bytes(30 * MEGABYTE)
 
 
 def _why_none(tally: Tally) -> str:

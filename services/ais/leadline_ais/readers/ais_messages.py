@@ -1,7 +1,7 @@
 """The fields of AIS messages that say where a vessel is and what it is (ITU-R M.1371).
 
-pyais reads the names. Its message classes would decode every field, one message at a time, and take a
-payload of any length; so the numbers are cut from all payloads at once here.
+pyais would decode every field, one message at a time, and take a payload of any length. So the few fields
+that are needed are cut from all payloads at once here, and the tests hold them against pyais.
 """
 
 from collections.abc import Sequence
@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pyais.bit_vector import bit_vector
 
 from leadline_ais.readers.columns import LONG_RANGE_TYPE, NON_VESSEL_TYPES
 from leadline_ais.readers.faults import Fault
 
 _CHAR_BITS = 6
-_NAME_BITS = 120
-_NUMBER_CHARS = 46  # the last number that is read ends within these
+_NAME_CHARS = 20
+_READ_CHARS = 46  # the last field that is read ends within these
 _SIX_BITS = np.zeros(256, np.uint8)
 _SIX_BITS[[*range(ord("0"), ord("W") + 1), *range(ord("`"), ord("w") + 1)]] = range(64)
 
@@ -67,7 +66,7 @@ def payload_fault(payload: bytes) -> Fault | None:
 
 def decode_payloads(payloads: Sequence[bytes]) -> pl.DataFrame:
     """Raw fields by role."""
-    chars = _SIX_BITS[np.array(payloads, f"S{_NUMBER_CHARS}").view(np.uint8).reshape(len(payloads), -1)]
+    chars = _SIX_BITS[np.array(payloads, f"S{_READ_CHARS}").view(np.uint8).reshape(len(payloads), -1)]
     message_type = chars[:, 0]
     kinds = np.where((message_type == 24) & (_unsigned(chars, 38, 2) > 0), _TYPE_24_PART_B, message_type)
     position = np.full((4, len(chars)), np.nan)
@@ -83,8 +82,7 @@ def decode_payloads(payloads: Sequence[bytes]) -> pl.DataFrame:
         if fields.ship_type:
             ship_type[rows] = _unsigned(own, fields.ship_type, 8)
         if fields.name:
-            texts = (bit_vector(payloads[row]).get_str(fields.name, _NAME_BITS) for row in rows.tolist())
-            names[rows] = [text.partition("@")[0] for text in texts]
+            names[rows] = _names(own, fields.name)
     return pl.DataFrame(
         {
             "vessel_id": _unsigned(chars, 8, 30),
@@ -95,6 +93,14 @@ def decode_payloads(payloads: Sequence[bytes]) -> pl.DataFrame:
         },
         nan_to_null=True,
     )
+
+
+def _names(chars: NDArray[np.uint8], start: int) -> list[str]:
+    """Codes below 32 are ASCII's from `@`, which also pads a name."""
+    starts = range(start, start + _NAME_CHARS * _CHAR_BITS, _CHAR_BITS)
+    codes = np.column_stack([_unsigned(chars, first, _CHAR_BITS) for first in starts]).astype(np.uint8)
+    codes[codes < 32] += ord("@")
+    return [name.tobytes().partition(b"@")[0].decode() for name in codes]
 
 
 def _unsigned(chars: NDArray[np.uint8], start: int, width: int) -> NDArray[np.int64]:

@@ -10,7 +10,7 @@ from leadline_ais.readers.json_text import holds_json, json_values
 from leadline_ais.readers.nmea import NmeaReader, holds_nmea
 from leadline_ais.readers.options import ReadOptions
 from leadline_ais.readers.rows import Rows
-from leadline_ais.readers.sources import whole_lines
+from leadline_ais.readers.text import whole_lines
 
 _BATCH_RECORDS = 50_000
 

@@ -11,22 +11,18 @@ from pathlib import Path
 import polars as pl
 
 from leadline.errors import InvalidInput
+from leadline.units import MEGABYTE
 from leadline_ais.readers import tables
 from leadline_ais.readers.columns import Batch, Normaliser
 from leadline_ais.readers.faults import Tally
 from leadline_ais.readers.json_text import starts_as_json
 from leadline_ais.readers.layout import find_layout, require_complete
 from leadline_ais.readers.options import ReadOptions
-from leadline_ais.readers.sources import (
-    CHUNK_BYTES,
-    UNPACKING_ERRORS,
-    Source,
-    Sources,
-    text_chunks,
-    whole_lines,
-)
+from leadline_ais.readers.sources import UNPACKING_ERRORS, Source, Sources
+from leadline_ais.readers.text import text_chunks, whole_lines
 
 _PARQUET_ROWS = 1 << 20
+_TABLE_BATCH_BYTES = 4 * MEGABYTE
 
 
 class _Unrecognised(InvalidInput):
@@ -80,6 +76,8 @@ def _naming(name: Callable[[], str]) -> Iterator[None]:
         raise
     except InvalidInput as error:
         raise _Located(f"{name()}: {error}") from None
+    except UnicodeError as error:
+        raise _Located(f"{name()}: {error}; see --encoding") from None
     except (*UNPACKING_ERRORS, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         if getattr(error, "errno", None):
             raise
@@ -110,7 +108,7 @@ class _FileReader:
                 table.blocks.append(block)
                 table.size += len(block)
                 table.names[source.name] = None
-                if table.size >= CHUNK_BYTES // 2:
+                if table.size >= _TABLE_BATCH_BYTES:
                     yield from self._read_table(table, is_last=False)
 
     def close_table(self) -> Iterator[Batch]:
@@ -128,8 +126,7 @@ class _FileReader:
             self._table = _OpenTable(start, header, tables.TableReader(header, self._tally), normaliser)
             return iter(())
 
-        # Imported here, as tables do without pyais, which is slow to load.
-        from leadline_ais.readers.feeds import read_feed
+        from leadline_ais.readers.feeds import read_feed  # tables start sooner without it
 
         if batches := read_feed(head, rest, self._options, self._tally):
             return batches

@@ -1,6 +1,6 @@
 """Kafka and gRPC records in any format, as the columns that files give."""
 
-import codecs
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ from leadline_ais.readers.json_text import holds_json, json_values
 from leadline_ais.readers.nmea import NmeaReader, holds_nmea
 from leadline_ais.readers.options import ReadOptions
 from leadline_ais.readers.rows import Rows
-from leadline_ais.readers.sources import with_newlines
+from leadline_ais.readers.text import text_chunks
 
 MAX_RECORD_BYTES = 4 * MEGABYTE
 
@@ -80,7 +80,7 @@ class RecordDecoder:
         self._nmea.pop(source, None)
 
     def _read_text(self, value: bytes, key: bytes | None, nmea: NmeaReader) -> None:
-        text = with_newlines(value.removeprefix(codecs.BOM_UTF8))
+        text = b"".join(text_chunks(io.BytesIO(value), "utf-8"))
         if holds_json(text):
             for label, parsed in json_values([text], self._rows.reject):
                 self._json.read(parsed, label.strip("[], ") or key, nmea)

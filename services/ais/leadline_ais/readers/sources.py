@@ -1,7 +1,6 @@
 """Files, folders, archives and standard input, as streams of plain bytes."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -17,15 +16,15 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-import zstandard
-
 from leadline.errors import InvalidInput
 from leadline.units import MEGABYTE
-from leadline_ais.readers.faults import Fault, Tally
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 STANDARD_INPUT = Path("-")
-CHUNK_BYTES = 8 * MEGABYTE
-MAX_LINE_BYTES = MEGABYTE
 MAX_NESTING = 3
 MAX_EXPANSION = 500
 """Unpacked bytes for each packed one, after the first `FREE_EXPANSION_BYTES`."""
@@ -38,9 +37,10 @@ UNPACKING_ERRORS = (
     tarfile.TarError,
     zipfile.BadZipFile,
     zlib.error,
-    zstandard.ZstdError,
+    zstd.ZstdError,
 )
 _TAR_MAGIC = slice(257, 262)
+_NOT_DATA = ("__MACOSX", "_SUCCESS", "_metadata", "_common_metadata")
 
 
 @dataclass(frozen=True)
@@ -81,36 +81,9 @@ class _Meter(io.RawIOBase):
         return size
 
 
-class _ZstdFrames(io.RawIOBase):
-    """zstandard's own stream reader ends silently where a file was cut short."""
-
-    _STEP_BYTES = 1024  # a step unpacks to 32 MB at most
-
-    def __init__(self, packed: IO[bytes]) -> None:
-        self._packed, self._ready = packed, memoryview(b"")
-        self._frame = zstandard.ZstdDecompressor().decompressobj()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while not self._ready:
-            step = (self._frame.eof and self._frame.unused_data) or self._packed.read(self._STEP_BYTES)
-            if not step and self._frame.eof:
-                return 0
-            if not step:
-                raise EOFError("the file ends in the middle of a zstd frame")
-            if self._frame.eof:
-                self._frame = zstandard.ZstdDecompressor().decompressobj()
-            self._ready = memoryview(self._frame.decompress(step))
-        size = min(len(buffer), len(self._ready))
-        buffer[:size], self._ready = self._ready[:size], self._ready[size:]
-        return size
-
-
 _DECOMPRESSORS: dict[bytes, Any] = {
     b"\x1f\x8b": gzip.open,
-    b"\x28\xb5\x2f\xfd": lambda stream: io.BufferedReader(_ZstdFrames(stream)),
+    b"\x28\xb5\x2f\xfd": zstd.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
@@ -178,50 +151,6 @@ def _seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
         yield copy
 
 
-def text_chunks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
-    """UTF-8, or bytes that are meant to be, with `\\n` for every line end and no byte-order mark."""
-    chunks: Iterator[bytes] = iter(lambda: stream.read(CHUNK_BYTES), b"")
-    if codecs.lookup(encoding).name != "utf-8":
-        chunks = (text.encode(errors="replace") for text in codecs.iterdecode(chunks, encoding, "replace"))
-    prefix = codecs.BOM_UTF8
-    for chunk in chunks:
-        yield with_newlines(chunk.removeprefix(prefix))
-        prefix = b"\n" if chunk.endswith(b"\r") else b""
-
-
-def with_newlines(text: bytes) -> bytes:
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
-
-
-def whole_lines(chunks: Iterable[bytes], tally: Tally) -> Iterator[bytes]:
-    """Blocks that end at a line end. A line beyond `MAX_LINE_BYTES` is counted and left out."""
-    block, rest, is_skipping = b"", b"", False
-    for chunk in chunks:
-        if is_skipping:
-            _, line_end, chunk = chunk.partition(b"\n")
-            is_skipping = not line_end
-        if end := chunk.rfind(b"\n") + 1:
-            if block:
-                yield block
-            block, rest = _without_long_lines(rest + memoryview(chunk)[:end], tally), b""
-        rest += chunk[end:]
-        if len(rest) > MAX_LINE_BYTES:
-            tally.add(Fault.TOO_LONG)
-            rest, is_skipping = b"", True
-    # A last line without its end stays with the others, whose dates may settle how its own is read.
-    yield block + rest + b"\n" if rest else block
-
-
-def _without_long_lines(block: bytes, tally: Tally) -> bytes:
-    step = MAX_LINE_BYTES // 2
-    if all(block.find(b"\n", start, start + step) >= 0 for start in range(0, len(block), step)):
-        return block
-    lines = block.split(b"\n")
-    short = [line for line in lines if len(line) <= MAX_LINE_BYTES]
-    tally.add(Fault.TOO_LONG, len(lines) - len(short))
-    return b"\n".join(short)
-
-
 def _files(path: Path) -> list[Path]:
     if path == STANDARD_INPUT or not path.is_dir():
         return [path]
@@ -234,7 +163,7 @@ def _files(path: Path) -> list[Path]:
 
 
 def _is_hidden(path: PurePath) -> bool:
-    return any(part.startswith(".") or part in ("__MACOSX", "_SUCCESS") for part in path.parts)
+    return any(part.startswith(".") or part in _NOT_DATA for part in path.parts)
 
 
 def _zip_members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:

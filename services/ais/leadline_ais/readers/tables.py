@@ -2,7 +2,6 @@
 
 import csv
 import io
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,6 +17,8 @@ MAX_LINES_A_ROW = 20
 _HEAD_BYTES = 1 << 16
 _SEPARATORS = ",;\t|"
 _NUMBERS = ("lat", "lon", "sog", "cog")
+_NOT_PACKED = b"-\n"
+"""A first line that keeps polars from taking a row's bytes for a compressed file's."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,11 @@ class TableReader:
         self._header, self._tally = header, tally
         self._separator = header.separator.encode()
         self._all_but_syntax = bytes(set(range(256)) - set(b'"\n' + self._separator))
-        self._sound_syntax = self._separator * (header.width - 1)
-        self._has_plain_numbers = True
+        self._plain_syntax = self._separator * (header.width - 1) + b"\n"
+        cell = f'(?:[^"{header.separator}]*|"(?:[^"]|"")*")'
+        self._sound_line = f"^(?:{cell}[{header.separator}]){{{header.width - 1}}}{cell}$"
+        self._number_readings: list[tuple[pl.DataType, bool]] = [(pl.Float64(), False), (pl.Float64(), True)]
+        """The type of numbers, and whether they have decimal commas, that no row has yet failed."""
         self._held = b""
 
     def read(self, block: bytes, is_last: bool) -> pl.DataFrame | None:
@@ -84,43 +88,49 @@ class TableReader:
         block = self._held + block
         cut = len(block) if is_last else _start_of_open_row(block)
         block, self._held = block[:cut], block[cut:]
-        syntax = block.translate(None, self._all_but_syntax).replace(b'""', b"")
-        sound_line = self._sound_syntax + b"\n"
-        if syntax != sound_line * (len(syntax) // len(sound_line)):
-            odd = [number for number, line in enumerate(syntax.split(b"\n")) if line != self._sound_syntax]
-            block = self._mended(block, odd)
+        if not self._is_plain(block):
+            block = self._mended(block)
         if not block:
             return None
         try:
             raw = self._parse(block)
         except pl.exceptions.ComputeError:  # text after a closing quote
-            raw = self._parse(self._mended(block, range(block.count(b"\n"))))
+            raw = self._parse(self._mended(block))
         return raw.filter(pl.any_horizontal(pl.all().is_not_null())) if raw["vessel_id"].has_nulls() else raw
 
-    def _parse(self, block: bytes) -> pl.DataFrame:
-        if self._has_plain_numbers:
-            try:
-                return self._parse_as(block, pl.Float64())
-            except pl.exceptions.ComputeError:
-                self._has_plain_numbers = False
-        return self._parse_as(block, pl.String())
+    def _is_plain(self, block: bytes) -> bool:
+        """The quick check: each line has the header's separators, and none of them within quotes."""
+        syntax = block.translate(None, self._all_but_syntax).replace(b'""', b"")
+        return syntax == self._plain_syntax * (len(syntax) // len(self._plain_syntax))
 
-    def _parse_as(self, block: bytes, number_type: pl.DataType) -> pl.DataFrame:
+    def _parse(self, block: bytes) -> pl.DataFrame:
+        while self._number_readings:
+            try:
+                return self._parse_as(block, *self._number_readings[0])
+            except pl.exceptions.ComputeError:
+                del self._number_readings[0]
+        return self._parse_as(block, pl.String(), decimal_comma=False)
+
+    def _parse_as(self, block: bytes, number_type: pl.DataType, decimal_comma: bool) -> pl.DataFrame:
         places = self._header.places
         schema: dict[str, pl.DataType] = {str(place): pl.String() for place in range(self._header.width)}
         schema |= {str(places[role]): number_type for role in _NUMBERS if role in places}
-        # The header line keeps polars from taking the first row's bytes for a compressed file's.
         table = pl.scan_csv(
-            self._separator.join(name.encode() for name in schema) + b"\n" + block,
+            _NOT_PACKED + block,
+            skip_lines=1,
+            has_header=False,
             separator=self._header.separator,
             schema=schema,
-            encoding="utf8-lossy",
+            decimal_comma=decimal_comma,
         )
         return table.select(pl.col(str(place)).alias(role) for role, place in places.items()).collect()
 
-    def _mended(self, block: bytes, odd: Iterable[int]) -> bytes:
+    def _mended(self, block: bytes) -> bytes:
+        is_sound = pl.read_lines(_NOT_PACKED + block).to_series()[1:].str.contains(self._sound_line)
+        if is_sound.all():
+            return block
         lines = block.split(b"\n")
-        for number in odd:
+        for number in (~is_sound).arg_true():
             row = take_row(lines, number, self._header)
             if isinstance(row, Fault):
                 self._tally.add(row)
@@ -129,7 +139,7 @@ class TableReader:
                     '"' + cell.replace('"', '""').replace("\n", " ") + '"' if cell else "" for cell in row
                 )
                 lines[number] = self._header.separator.join(quoted).encode()
-        return b"".join(line + b"\n" for line in lines if line)
+        return b"\n".join([*filter(None, lines), b""])
 
 
 def _broken_row(line: bytes, lines: list[bytes], number: int, header: Header) -> list[str]:

@@ -18,13 +18,13 @@ UNREADABLE_US = -1
 SECOND_US = 1_000_000
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 
-# Spellings that polars reads directly, by their shape with every digit as 0.
-_SHAPES = {
-    f"0000-00-00{middle}00:00:00{fraction}{zone}": f"%Y-%m-%d{middle}%H:%M:%S{fraction and '%.f'}{zone}"
-    for middle in "T "
-    for fraction in ("", ".0")
-    for zone in ("", "Z", " UTC", "+00:00", " +0000 UTC")
-} | {"00000000_000000": "%Y%m%d_%H%M%S"}
+# Spellings that polars reads directly, which is many times as fast as the patterns below.
+_USUAL = re.compile(
+    r"(?:\d{4}(?P<year_first>[-/])\d\d?[-/]\d\d?|\d\d?(?P<year_last>[-/.])\d\d?[-/.]\d{4})(?P<middle>[T ])"
+    r"\d\d?:\d\d(?P<seconds>:\d\d(?:\.(?P<fraction>\d+))?)?(?P<half> [AP]M)?"
+    r"(?P<zone>(?: ?(?P<sign>[+-])(?P<zone_h>\d\d)(?::?(?P<zone_min>\d\d))?)?(?: UTC| GMT)?|Z)",
+    re.ASCII,
+)
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH_NUMBERS = {name: str(number) for number, name in enumerate(_MONTHS, 1)}
@@ -63,9 +63,14 @@ class TimeReader:
         if self._options.time_format:
             return self._by_format(values.without_blanks(cells), self._options.time_format)
         if cells.dtype.is_numeric():
-            return self._from_numbers(cells.cast(pl.Float64), tally)
+            return self._from_numbers(cells.cast(pl.Float64))
         cells = cells.cast(pl.String)
-        times = self._by_shape(cells)
+        example = str(cells.drop_nulls().first())
+        if example[:1].isdigit() and ":" not in example:
+            numbers = cells.cast(pl.Float64, strict=False)
+            if numbers.null_count() == cells.null_count():
+                return self._from_numbers(numbers)
+        times = self._like(example, cells)
         if times.null_count() == cells.null_count():
             return times
         rows = (times.is_null() & cells.is_not_null()).arg_true()
@@ -78,20 +83,37 @@ class TimeReader:
             raise InvalidInput(f"--time-format {time_format!r}: {str(error).splitlines()[0]}") from None
         return _mark_unreadable(self.read(times, Tally()), words)
 
-    def _by_shape(self, cells: pl.Series) -> pl.Series:
-        """The fast path: the cells that are spelled like the first."""
-        example = cells.drop_nulls().first()
-        shape = re.sub(r"\.0+", ".0", re.sub("[0-9]", "0", str(example)))
-        time_format = _SHAPES.get(shape)
-        if shape == "00/00/0000 00:00:00" and (day_first := self._day_first(cells)) is not None:
-            time_format = "%d/%m/%Y %H:%M:%S" if day_first else "%m/%d/%Y %H:%M:%S"
+    def _like(self, example: str, cells: pl.Series) -> pl.Series:
+        """The fast path: the cells that are spelled like the example."""
+        usual = _USUAL.fullmatch(example)
+        time_format = self._format_of(usual, cells) if usual else None
+        if re.fullmatch(r"\d{8}_\d{6}", example):
+            time_format = "%Y%m%d_%H%M%S"
         if time_format is None:
             return pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
         local = cells.str.to_datetime(time_format, time_unit="us", strict=False, cache=False)
-        times = self._from_local(local) if time_format[-1] in "Sf" else local.dt.epoch("us")
+        if usual and usual["zone"]:
+            offset_min = int(usual["zone_h"] or 0) * 60 + int(usual["zone_min"] or 0)
+            times = local.dt.epoch("us") + offset_min * (60 if usual["sign"] == "-" else -60) * SECOND_US
+        else:
+            times = self._from_local(local)
         # %Y also takes a year of two digits, which is for the slow path.
         too_early = times < EARLIEST_S * SECOND_US
         return times.set(too_early.fill_null(False), None) if too_early.any() else times
+
+    def _format_of(self, usual: re.Match[str], cells: pl.Series) -> str | None:
+        if usual["year_first"]:
+            date = usual["year_first"].join(["%Y", "%m", "%d"])
+        elif (day_first := self._day_first(cells)) is not None:
+            date = usual["year_last"].join(["%d", "%m", "%Y"] if day_first else ["%m", "%d", "%Y"])
+        else:
+            return None
+        seconds = ":%S" if usual["seconds"] else ""
+        if digits := len(usual["fraction"] or ""):  # a fixed width is read seven times as fast
+            is_fixed = digits in (3, 6, 9) and (cells.str.len_bytes() == usual.end()).all()
+            seconds += f".%{digits}f" if is_fixed else "%.f"
+        clock = f"%I:%M{seconds} %p" if usual["half"] else f"%H:%M{seconds}"
+        return f"{date}{usual['middle']}{clock}{usual['zone']}"
 
     def _from_local(self, times: pl.Series) -> pl.Series:
         """An hour that the clocks skip or repeat names no one instant, so it is unreadable."""
@@ -100,7 +122,7 @@ class TimeReader:
             return _mark_unreadable(zoned.dt.epoch("us"), times)
         return times.dt.epoch("us")
 
-    def _from_numbers(self, numbers: pl.Series, tally: Tally) -> pl.Series:
+    def _from_numbers(self, numbers: pl.Series) -> pl.Series:
         """Between 1980 and 2100 the ranges of all these units lie apart, so the size tells the unit."""
         value = pl.first()
         epochs = [
@@ -126,7 +148,7 @@ class TimeReader:
     def _from_words(self, cells: pl.Series, tally: Tally, is_whole_column: bool) -> pl.Series:
         words = values.without_blanks(cells)
         numbers = words.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        times = self._from_numbers(numbers, tally)
+        times = self._from_numbers(numbers)
         rows = (numbers.is_null() & words.is_not_null()).arg_true()
         if rows.is_empty():
             return times
