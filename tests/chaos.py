@@ -1,4 +1,4 @@
-"""Replays real tracks while workers and the broker fail, and compares the outcome with an undisturbed run."""
+"""Replays real tracks while workers and brokers fail, and compares the outcome with an undisturbed run."""
 
 import argparse
 import json
@@ -15,15 +15,16 @@ from pathlib import Path
 import numpy as np
 from pyais import encode_dict
 
-from deploy.local.kafka import Kafka
 from leadline.channels import is_serving, open_channel
 from leadline.terminal import note
 from leadline.units import HOUR_S
 from leadline.v1 import ais_pb2
 from leadline_ais.core.live.schedule import needs_flush
 from leadline_ais.stream.topics import ensure_topics
+from tests.cluster import kafka_cluster
+from tests.metrics import metric
 from tests.reference import REFERENCE_DATA
-from tests.streaming import START_S, Deployment, as_heard, json_records, metric, real_tracks
+from tests.streaming import START_S, Deployment, as_heard, json_records, real_tracks
 from tests.waiting import wait_for
 
 TICKS_PER_FAULT, TICK_S = 20, 0.1
@@ -43,13 +44,13 @@ class Step:
     records: list
 
 
-def script(vessels, kills, seed):
+def script(vessels, kills, brokers, seed):
     """The records of both runs: out of order within the lateness, without keys, and some of them bad."""
     chance, tracks = random.Random(seed), real_tracks(vessels, seed)
     hours = (tracks.time_s - START_S) / HOUR_S
     tracks = tracks.take(np.flatnonzero((tracks.owners % 5 > 0) | (hours < 50) | (hours > 65)))
     values = json_records(as_heard(tracks, delay_s=3000, seed=seed))
-    faults = ["kill"] * kills + ["join and leave", "freeze", "restart the broker"]
+    faults = ["kill"] * kills + ["join and leave", "freeze"] + ["kill a broker"] * brokers
     chance.shuffle(faults)
 
     ticks = np.array_split(np.arange(len(values)), len(faults) * TICKS_PER_FAULT)
@@ -68,11 +69,13 @@ def script(vessels, kills, seed):
 
 
 class Run:
-    def __init__(self, broker, folder, stack, seed):
+    def __init__(self, brokers, folder, stack, seed):
         zones = folder / "zones.geojson"
         zones.write_text(json.dumps({"type": "FeatureCollection", "features": [RESERVE]}))
-        self.deployment = Deployment(broker.bootstrap, {"zones_file": zones}, **TIMEOUTS)
-        self._broker, self._stack, self._chance = broker, stack, random.Random(seed)
+        self.deployment = Deployment(
+            ",".join(broker.bootstrap for broker in brokers), {"zones_file": zones}, **TIMEOUTS
+        )
+        self._brokers, self._stack, self._chance = brokers, stack, random.Random(seed)
         self._log = stack.enter_context((folder / "workers.log").open("ab"))
         self.workers = []
         self.faults = Counter()
@@ -124,12 +127,18 @@ class Run:
         finally:
             frozen.process.send_signal(signal.SIGCONT)
 
-    def restart_the_broker(self):
-        self._broker.kill()
-        for worker in self.workers:
-            with open_channel(worker.address) as channel:
-                wait_for(lambda: not is_serving(channel, timeout_s=30))
-        self._broker.start()
+    def kill_a_broker(self):
+        """Each in turn. A lone broker is missed, and one of three is done without."""
+        broker = self._brokers[self.faults["kill a broker"]]
+        broker.kill()
+        if len(self._brokers) > 1:
+            self.deployment.wait_until_consumed()
+            self.wait_until_serving()
+        else:
+            for worker in self.workers:
+                with open_channel(worker.address) as channel:
+                    wait_for(lambda: not is_serving(channel, timeout_s=30))
+        broker.start()
 
     def has_finished(self):
         return not any(
@@ -169,19 +178,20 @@ class Run:
         )
 
 
-def run_chaos(broker, folder, vessels, kills, seed):
+def run_chaos(brokers, folder, vessels, kills, seed):
     """Return the lines of the report, and the number of differences."""
-    tracks, steps = script(vessels, kills, seed)
+    tracks, steps = script(vessels, kills, len(brokers), seed)
     outcomes = []
     for is_disturbed in (False, True):
         note("the disturbed run" if is_disturbed else "the undisturbed run")
         with ExitStack() as stack:
-            run = Run(broker, folder, stack, seed)
+            run = Run(brokers, folder, stack, seed)
             try:
                 run.play(steps, [vessel.id for vessel in tracks.vessels], is_disturbed)
             except Exception:
                 note("\n".join((folder / "workers.log").read_text().splitlines()[-60:]))
-                note(broker.log_file.read_text()[-3000:])
+                for broker in brokers:
+                    note(broker.log_file.read_text()[-3000:])
                 raise
             outcomes.append(run.outcome())
 
@@ -209,15 +219,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--vessels", type=int, default=200)
+    parser.add_argument("--brokers", type=int, choices=[1, 3], default=1)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if not REFERENCE_DATA.is_dir():
         sys.exit("needs the public data in ../shared/data, or in LEADLINE_TEST_DATA_DIR")
     with (
         tempfile.TemporaryDirectory(prefix="leadline-chaos-") as folder,
-        Kafka(Path(folder, "kafka")) as broker,
+        kafka_cluster(Path(folder), options.brokers) as brokers,
     ):
-        lines, differences = run_chaos(broker, Path(folder), options.vessels, options.kills, options.seed)
+        lines, differences = run_chaos(brokers, Path(folder), options.vessels, options.kills, options.seed)
     print("\n".join(lines))
     sys.exit(1 if differences else 0)
 

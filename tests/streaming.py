@@ -3,13 +3,11 @@
 import uuid
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from urllib.request import urlopen
 
 import confluent_kafka
 import numpy as np
 import orjson
 import polars as pl
-from prometheus_client.parser import text_string_to_metric_families
 from safetensors.numpy import load, save
 
 from leadline.processes import service_process
@@ -24,7 +22,7 @@ from leadline_ais.models import read_bundle
 from leadline_ais.settings import KafkaSettings, Settings
 from leadline_ais.stream.clients import open_admin
 from leadline_ais.stream.replaying import to_kafka
-from leadline_ais.stream.store import StateStore
+from leadline_ais.stream.state import StateStore
 from tests.reference import REFERENCE_DATA
 from tests.waiting import wait_for
 
@@ -141,19 +139,6 @@ class Deployment:
     def _partitions(consumer, topic):
         numbers = consumer.list_topics(topic, 60).topics[topic].partitions
         return [confluent_kafka.TopicPartition(topic, number) for number in numbers]
-
-
-def metric(worker, name, **labels):
-    """The sum of the worker's samples with this name and these labels, or None if there are none."""
-    with urlopen(f"http://127.0.0.1:{worker.metrics_port}/metrics") as page:
-        lines = [line for line in page.read().decode().splitlines() if line.startswith(name)]
-    values = [
-        sample.value
-        for family in text_string_to_metric_families("\n".join(lines))
-        for sample in family.samples
-        if sample.name == name and labels.items() <= sample.labels.items()
-    ]
-    return sum(values) if values else None
 
 
 def real_tracks(count, seed=0):

@@ -22,18 +22,11 @@ def call_service(name: str) -> str:
         return str(service_module(name, "demo").demo_section(channel).summary)
 
 
-def compile_stream() -> None:
-    """The kernels that a worker needs on top of the service's, which only Kafka would bring into use."""
-    from leadline_ais.core.live.shard import Shard
-    from leadline_ais.core.positions import Positions
-    from leadline_ais.core.simulated_fleet import simulate_fleet
-
-    Shard().take_in(Positions.from_tracks(simulate_fleet(1).tracks), lateness_s=0)
-
-
 if __name__ == "__main__":
     if os.geteuid() == 0:
         sys.exit("the image runs as root")
     if sys.argv[1] == "ais":
-        compile_stream()
+        from leadline_ais.stream.worker import compile_kernels
+
+        compile_kernels()
     print(f"{sys.argv[1]}: {call_service(sys.argv[1])}")

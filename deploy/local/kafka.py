@@ -4,8 +4,6 @@ import hashlib
 import os
 import subprocess
 import tempfile
-import uuid
-from base64 import urlsafe_b64encode
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +14,7 @@ from leadline.errors import Unavailable
 from leadline.processes import free_port
 
 _POM = Path(__file__).with_name("pom.xml")
+_CLUSTER_ID = "bGVhZGxpbmUtbG9jYWwtMQ"
 _READY = b"Kafka Server started"
 # A quick start and a small footprint matter more here than the last of the throughput.
 _JAVA_OPTIONS = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
@@ -75,7 +74,8 @@ class Kafka(Daemon):
         self._java = [require_program("java", "default-jre-headless"), *_JAVA_OPTIONS, *_LOG_OPTIONS]
         self._java += ["-cp", f"{fetch_jars()}/*"]
         self._security = security
-        self._extra_properties = properties or {}
+        self.properties = dict(properties or {})
+        """They replace the defaults at the next start."""
         self._log_start = 0
         protocols = ["SSL", "SASL_PLAINTEXT", "SASL_SSL"] if security else []
         self._ports = {"PLAINTEXT": self.port}
@@ -90,7 +90,7 @@ class Kafka(Daemon):
 
     def launch(self) -> None:
         config = self.folder / "server.properties"
-        config.write_text("".join(f"{key}={value}\n" for key, value in self._properties().items()))
+        config.write_text("".join(f"{key}={value}\n" for key, value in self._all_properties().items()))
         if not (self.folder / "data" / "meta.properties").exists():
             self._format(config)
         self._log_start = self.log_file.stat().st_size if self.log_file.exists() else 0
@@ -102,14 +102,13 @@ class Kafka(Daemon):
             return _READY in log.read()
 
     def _format(self, config: Path) -> None:
-        cluster_id = urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-        options = [f"--cluster-id={cluster_id}", f"--config={config}"]
+        options = [f"--cluster-id={_CLUSTER_ID}", f"--config={config}"]
         if self._security:
             user = f"[name={self._security.username},password={self._security.password}]"
             options += [f"--add-scram=SCRAM-SHA-{bits}={user}" for bits in (256, 512)]
         self.run_to_end([*self._java, "kafka.tools.StorageTool", "format", *options])
 
-    def _properties(self) -> dict[str, object]:
+    def _all_properties(self) -> dict[str, object]:
         return {
             **_ONE_NODE,
             "log.dirs": self.folder / "data",
@@ -119,7 +118,7 @@ class Kafka(Daemon):
                 f"{listener}:{listener.replace('CONTROLLER', 'PLAINTEXT')}" for listener in self._ports
             ),
             **(_security_properties(self._security) if self._security else {}),
-            **self._extra_properties,
+            **self.properties,
         }
 
 

@@ -21,7 +21,8 @@ from leadline_ais.stream.replaying import to_kafka
 from leadline_ais.stream.topics import ensure_topics
 from tests.benchmarks.harness import peak_mb, row
 from tests.dashboards import queries
-from tests.streaming import START_S, Deployment, metric
+from tests.metrics import metric
+from tests.streaming import START_S, Deployment
 from tests.waiting import wait_for
 
 # A fleet at 1,000 grounds of one square degree around the world, with three events a vessel and day.

@@ -23,7 +23,8 @@ from leadline_ais.store.settings import StoreSettings
 from leadline_ais.stream.clients import open_producer
 from leadline_ais.stream.records import Received, position_values
 from tests.dashboards import queries
-from tests.streaming import START_S, Deployment, metric
+from tests.metrics import metric
+from tests.streaming import START_S, Deployment
 from tests.waiting import eventually_equal, wait_for
 
 FIXES = "SELECT vessel_id, extract(epoch FROM time)::bigint, lat FROM {} ORDER BY 1, 2"

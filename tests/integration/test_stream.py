@@ -28,6 +28,7 @@ from leadline_ais.messages import positions_to_proto
 from leadline_ais.models import load_model, read_bundle
 from leadline_ais.stream.clients import open_admin
 from leadline_ais.stream.topics import ensure_topics
+from tests.metrics import metric
 from tests.streaming import (
     START_S,
     Deployment,
@@ -36,7 +37,6 @@ from tests.streaming import (
     file_answers,
     file_events,
     json_records,
-    metric,
     other_model,
     real_tracks,
 )

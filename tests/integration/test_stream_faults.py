@@ -12,7 +12,8 @@ from leadline_ais.messages import positions_to_proto
 from leadline_ais.stream.topics import ensure_topics
 from tests.certificates import Authority
 from tests.chaos import run_chaos
-from tests.streaming import Deployment, as_heard, metric
+from tests.metrics import metric
+from tests.streaming import Deployment, as_heard
 from tests.waiting import eventually_equal, wait_for
 
 LOGIN = {"username": "leadline", "password": "a-long-test-password"}
@@ -105,5 +106,5 @@ def test_while_the_broker_is_away_nothing_is_acknowledged_and_the_worker_recover
 
 @pytest.mark.timeout(900)
 def test_kills_rebalances_a_freeze_and_a_broker_restart_change_nothing(broker, tmp_path, reference_data):
-    lines, differences = run_chaos(broker, tmp_path, vessels=30, kills=2, seed=2)
+    lines, differences = run_chaos([broker], tmp_path, vessels=30, kills=2, seed=2)
     assert differences == 0, "\n".join(lines)

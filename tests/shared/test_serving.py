@@ -1,12 +1,10 @@
 import json
 import socket
-from urllib.request import urlopen
 
 import grpc
 import psutil
 import pytest
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
-from prometheus_client.parser import text_string_to_metric_families
 
 from leadline.channels import open_channel
 from leadline.client import GearClient
@@ -14,6 +12,7 @@ from leadline.errors import InvalidInput, ResourceExhausted
 from leadline.processes import service_process
 from leadline.v1 import gear_pb2
 from leadline.v1.gear_pb2_grpc import GearServiceStub
+from tests.metrics import metric
 
 LIMITS = {"LEADLINE_MAX_STREAMS": "1", "LEADLINE_MAX_MESSAGE_MB": "1"}
 # More frames than gRPC buffers, so the stream stays open until they are read.
@@ -27,17 +26,6 @@ def gear():
     with service_process("gear", LIMITS) as service:
         service.wait_until_serving()
         yield service
-
-
-def calls(service, **labels):
-    with urlopen(f"http://127.0.0.1:{service.metrics_port}/metrics") as page:
-        families = list(text_string_to_metric_families(page.read().decode()))
-    return sum(
-        sample.value
-        for family in families
-        for sample in family.samples
-        if sample.name == "leadline_rpc_calls_total" and labels.items() <= sample.labels.items()
-    )
 
 
 def test_a_server_listens_on_loopback_alone(gear):
@@ -54,10 +42,11 @@ def test_reflection_describes_the_service(gear):
 
 
 def test_calls_are_counted_by_status(gear):
-    before = calls(gear, method="SimulateSet", code="INVALID_ARGUMENT")
+    labels = {"method": "SimulateSet", "code": "INVALID_ARGUMENT"}
+    before = metric(gear, "leadline_rpc_calls_total", **labels) or 0
     with GearClient(gear.address) as client, pytest.raises(InvalidInput, match="duration_s is nan"):
         client.simulate_set(gear_pb2.SimulateSetRequest(duration_s=float("nan")))
-    assert calls(gear, method="SimulateSet", code="INVALID_ARGUMENT") == before + 1
+    assert metric(gear, "leadline_rpc_calls_total", **labels) == before + 1
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,28 @@
 """The model that a server is using, and the check that a new one has to pass."""
 
 import logging
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from io import BytesIO
 
 from prometheus_client import Gauge
 
 from leadline.bundles import Bundle
+from leadline.v1.ais_pb2 import UploadModelRequest
+from leadline.v1.ais_state_pb2 import ModelPiece
 from leadline_ais.core.classifier.model import Model
 from leadline_ais.models import FORMAT_VERSION, KIND, model_from_bundle
 
 log = logging.getLogger(__name__)
 
 MODEL_INFO = Gauge("leadline_ais_model_info", "1 for the model in use.", ["version", "method"])
+
+
+def joined_files(pieces: Iterable[UploadModelRequest | ModelPiece]) -> dict[str, bytes]:
+    files: defaultdict[str, BytesIO] = defaultdict(BytesIO)
+    for piece in pieces:
+        files[piece.file_name].write(piece.content)
+    return {name: content.getvalue() for name, content in files.items()}
 
 
 def checked_model(files: Mapping[str, bytes]) -> Model:

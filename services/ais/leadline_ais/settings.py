@@ -83,7 +83,7 @@ class KafkaSettings(Section):
     partitions: int = Field(12, ge=1, le=1024)
     """Partitions of the topics that are created, and so the most workers that can share the fleet."""
     replication_factor: int | None = Field(None, ge=1)
-    """Replicas of the topics that are created; by default, the brokers' own default."""
+    """Replicas of the topics that are created; by default 3, or the brokers' default if they are fewer."""
     session_timeout_s: float = Field(15.0, ge=1, le=300)
     """How long a dead or frozen worker keeps its partitions. Brokers accept 6 s or more by default."""
     transaction_timeout_s: float = Field(30.0, ge=1, le=900)

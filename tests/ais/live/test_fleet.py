@@ -159,10 +159,10 @@ def test_a_flood_of_new_ids_pushes_out_only_its_own(model):
     driver.pass_time(HOUR_S)
     flood = as_heard(simulate_fleet(1, days=1).tracks).take(slice(50))
     driver.take_in(replace(flood, vessel_ids=list(map(str, range(50))), vessel_index=np.arange(50)))
-    _, forgotten = driver.fleet.forget(model, 10)
-    assert len(driver.fleet) == 10
-    assert len(forgotten) == 43
-    assert all(map(str.isdigit, forgotten))
+    _, withdrawn_ids = driver.fleet.forget(model, 10)
+    held = [name for shard in driver.fleet.shards.values() for name in shard.numbers]
+    assert (len(held), sum(map(str.isdigit, held))) == (10, 7)
+    assert withdrawn_ids == []  # none of them was ever answered
 
 
 def test_a_gap_waits_until_the_feed_is_known_to_have_been_alive(model):

@@ -79,5 +79,5 @@ def ways_to_send(bootstrap, folder):
             "`UploadModel`, the bundled model",
             f"{time_calls(client.upload_model, [read_bundle(None).encode()]).p50_ms:,.0f} ms",
         )
-        for command in ("vessels", "model"):
+        for command in ("model", "health"):
             row(f"`{command}`", time_process(LEADLINE, "ais", command, "--server", worker.address, repeats=2))

@@ -27,10 +27,11 @@ from leadline_ais.stream.clients import open_admin, open_producer
 from leadline_ais.stream.outbox import Outbox
 from leadline_ais.stream.records import partition_of
 from leadline_ais.stream.worker import schedule_of
-from tests.benchmarks.harness import peak_mb, row, time_calls
+from tests.benchmarks.harness import LEADLINE, peak_mb, row, time_calls, time_process
 from tests.benchmarks.stream.inputs import interpolated, source_tracks
 from tests.benchmarks.stream.throughput import PARTITIONS, cpu_s, new_deployment
-from tests.streaming import START_S, as_heard, json_records, metric
+from tests.metrics import metric
+from tests.streaming import START_S, as_heard, json_records
 
 ORIGINALS = 200
 # The worst moment: at 02:00 UTC every window gains a fix, and every vessel's events come up for review.
@@ -193,6 +194,15 @@ def time_fleet_rpcs(client, ids):
         row(f"{work}, {size}", f"{time_calls(lambda call: call(), [call] * 3).p50_ms:,.1f} ms")
 
 
+def time_fleet_commands(address, vessels, events):
+    for command, size in (
+        ("vessels", f"{vessels:,} vessels"),
+        ("vessels --format json", f"{vessels:,} vessels"),
+        *((f"events --format {name}", f"{events:,} events") for name in ("text", "csv", "json")),
+    ):
+        row(f"`{command}`, {size}", time_process(LEADLINE, "ais", *command.split(), "--server", address))
+
+
 def run_fleet(bootstrap, vessels, is_live):
     deployment, ids = new_deployment(bootstrap), [str(500_000_000 + number) for number in range(vessels)]
     originals = Originals(deployment.ais)
@@ -205,6 +215,7 @@ def run_fleet(bootstrap, vessels, is_live):
             f"{time.perf_counter() - started_s:.1f} s from the start of the process to SERVING",
         )
         time_fleet_rpcs(client, ids)
+        time_fleet_commands(worker.address, vessels, min(2 * vessels, deployment.ais.max_listed_events))
         if is_live:
             used_s = cpu_s(worker.process)
             delays_s = time_live_answers(deployment, originals, ids)

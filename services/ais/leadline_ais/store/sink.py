@@ -9,11 +9,10 @@ import math
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 
-from kafka import KafkaConsumer, TopicPartition
-from kafka.admin import OffsetSpec
+from kafka import TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
 from kafka.errors import CommitFailedError, KafkaError, RebalanceInProgressError
 
@@ -23,8 +22,9 @@ from leadline_ais.store import metrics
 from leadline_ais.store.database import Database, open_database
 from leadline_ais.store.rows import Rows, Thinner
 from leadline_ais.store.settings import StoreSettings
-from leadline_ais.stream.clients import REQUEST_TIMEOUT_MS, open_admin, open_consumer
-from leadline_ais.stream.monitor import Backlog, Sample
+from leadline_ais.stream.clients import REQUEST_TIMEOUT_MS, open_admin
+from leadline_ais.stream.group import open_member
+from leadline_ais.stream.lag import Backlog, Sample, read_offsets
 from leadline_ais.stream.records import read_positions
 from leadline_ais.stream.topics import ensure_topics
 
@@ -69,34 +69,27 @@ class Sink:
                 self._stopping.wait(_RETRY_S)
 
     def _copy(self) -> None:
-        with open_database(self._settings) as database, self._open_consumer() as consumer:
+        with (
+            open_database(self._settings) as database,
+            open_member(
+                self._kafka, self._settings.group, self._topics, fetch_max_bytes=_FETCH_BYTES
+            ) as member,
+        ):
             log.info("storing", extra={"topics": self._topics})
             thinner = Thinner(self._settings.slot_s)
             expiry_due_s = 0.0
             while not self._stopping.is_set():
-                if records := consumer.poll(_POLL_MS):
+                if records := member.poll(_POLL_MS):
                     self._store(records, thinner, database)
+                if member.generation is None:
+                    continue
                 # Without records too: the position also moves past the markers of transactions.
-                if consumer.assignment():
-                    # After a rebalance, the partition's next owner writes these rows again.
-                    with suppress(CommitFailedError, RebalanceInProgressError):
-                        consumer.commit(timeout_ms=REQUEST_TIMEOUT_MS)
+                # After a rebalance, the partition's next owner writes these rows again.
+                with suppress(CommitFailedError, RebalanceInProgressError):
+                    member.consumer.commit(timeout_ms=REQUEST_TIMEOUT_MS)
                 if time.monotonic() >= expiry_due_s and not database.expire(self._settings.retention_days):
                     expiry_due_s = time.monotonic() + _EXPIRY_PERIOD_S
                 self._answered_s["postgres"] = time.monotonic()
-
-    @contextmanager
-    def _open_consumer(self) -> Iterator[KafkaConsumer]:
-        session_ms = int(self._kafka.session_timeout_s * 1000)
-        with open_consumer(
-            self._kafka,
-            group_id=self._settings.group,
-            session_timeout_ms=session_ms,
-            heartbeat_interval_ms=min(1000, session_ms // 4),
-            fetch_max_bytes=_FETCH_BYTES,
-        ) as consumer:
-            consumer.subscribe(self._topics)
-            yield consumer
 
     def _store(
         self, records: Mapping[TopicPartition, list[ConsumerRecord]], thinner: Thinner, database: Database
@@ -117,22 +110,12 @@ class Sink:
             metrics.ROWS.labels(table).inc(len(getattr(rows, table)))
 
     def _watch_lag(self) -> None:
-        group = self._settings.group
         try:
             with open_admin(self._kafka) as admin:
-                partitions = [
-                    TopicPartition(topic["name"], partition["partition_index"])
-                    for topic in admin.describe_topics(self._topics)
-                    for partition in topic["partitions"]
-                ]
                 while not self._stopping.is_set():
                     now_s = time.monotonic()
-                    latest = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST))
-                    committed = {
-                        key: at.offset for key, at in admin.list_group_offsets([group])[group].items()
-                    }
-                    for topic, backlog in self._backlogs.items():
-                        ends = {key: end.offset for key, end in latest.items() if key.topic == topic}
+                    committed, topic_ends = read_offsets(admin, [self._settings.group], self._topics)
+                    for (topic, backlog), ends in zip(self._backlogs.items(), topic_ends, strict=True):
                         records, seconds = backlog.update(Sample(now_s, ends), committed)
                         metrics.LAG_RECORDS.labels(topic).set(records)
                         metrics.LAG_SECONDS.labels(topic).set(seconds)

@@ -3,19 +3,20 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
-from kafka.errors import KafkaConnectionError, KafkaError, KafkaTimeoutError
+from kafka.errors import KafkaConnectionError, KafkaError, KafkaTimeoutError, UnknownTopicOrPartitionError
 from kafka.net.compat import KafkaNetClient
 
 from leadline.errors import Unavailable
 from leadline.units import MEGABYTE
 from leadline_ais.settings import KafkaSettings
+from leadline_ais.stream.unpacking import unpack_in_bulk
 
 MAX_VALUE_BYTES = 900_000
 """Leaves room for a key and headers under the brokers' default limit of 1 MB."""
@@ -69,6 +70,7 @@ def open_consumer(settings: KafkaSettings, **options: Any) -> Iterator[KafkaCons
         "max_partition_fetch_bytes": 2 * MEGABYTE,
     }
     consumer = _connect(KafkaConsumer, settings, **defaults | options)
+    unpack_in_bulk(consumer)
     try:
         yield consumer
     finally:
@@ -126,6 +128,14 @@ def with_deadline(call: Callable[[], None]) -> None:
     if not wait([outcome], DELIVERY_TIMEOUT_S).done:
         raise KafkaTimeoutError(f"a transaction was not completed in {DELIVERY_TIMEOUT_S} s")
     outcome.result()
+
+
+def partitions_of(consumer: KafkaConsumer, topics: Iterable[str]) -> list[TopicPartition]:
+    numbers = {topic: consumer.partitions_for_topic(topic) for topic in topics}
+    # One broker may not yet have heard of a topic that another has just made.
+    if missing := [topic for topic in numbers if not numbers[topic]]:
+        raise UnknownTopicOrPartitionError(missing[0])
+    return [TopicPartition(topic, number) for topic in numbers for number in numbers[topic]]
 
 
 def position_of(consumer: KafkaConsumer, partition: TopicPartition) -> int:

@@ -1,7 +1,6 @@
 """What all workers share on `ais.control`: the uploaded model, and the hours in which the feed was alive."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -9,7 +8,7 @@ from google.protobuf.message import DecodeError
 
 from leadline.errors import InvalidInput
 from leadline.v1 import ais_state_pb2
-from leadline_ais.active_model import ActiveModel, checked_model
+from leadline_ais.active_model import ActiveModel, checked_model, joined_files
 from leadline_ais.core.classifier.model import Model
 from leadline_ais.settings import KafkaSettings
 from leadline_ais.stream.clients import MAX_VALUE_BYTES, open_producer, with_deadline
@@ -28,14 +27,14 @@ def hour_key(hour: int) -> bytes:
 def publish_model(settings: KafkaSettings, version: str, files: Mapping[str, bytes]) -> None:
     """Write it in one transaction. Its pieces take the last model's keys, so compaction drops those."""
     pieces = [
-        (name, content[start : start + MAX_VALUE_BYTES])
+        (name, memoryview(content)[start : start + MAX_VALUE_BYTES])
         for name, content in files.items()
         for start in range(0, len(content) or 1, MAX_VALUE_BYTES)
     ]
     outbox = Outbox()
     for index, (name, content) in enumerate(pieces):
         piece = ais_state_pb2.ModelPiece(
-            version=version, index=index, count=len(pieces), file_name=name, content=content
+            version=version, index=index, count=len(pieces), file_name=name, content=bytes(content)
         )
         outbox.add(settings.control_topic, 0, _MODEL + b"%d" % index, piece.SerializeToString())
     # All workers use this one id, so of two uploads at once, the later stops the earlier.
@@ -79,11 +78,8 @@ class Control:
         """Use the last whole model that has been read, if there is a new one."""
         pieces, self._whole = self._whole, []
         if pieces and pieces[0].version != self.model.version:
-            files: defaultdict[str, bytearray] = defaultdict(bytearray)
-            for piece in pieces:
-                files[piece.file_name] += piece.content
             try:
-                self._active.use(checked_model({name: bytes(content) for name, content in files.items()}))
+                self._active.use(checked_model(joined_files(pieces)))
             except InvalidInput as error:
                 log.error("kept the model in use", extra={"cause": str(error)})
 

@@ -6,7 +6,7 @@ from kafka import KafkaConsumer, TopicPartition
 
 from leadline.units import MEGABYTE
 from leadline_ais.settings import KafkaSettings
-from leadline_ais.stream.clients import open_consumer, position_of
+from leadline_ais.stream.clients import open_consumer, partitions_of, position_of
 from leadline_ais.stream.control import Control
 from leadline_ais.stream.view import Answers, Events
 
@@ -32,11 +32,7 @@ class Follower:
             settings.events_topic: self.events.read,
         }
         with open_consumer(settings, **_FETCHING) as consumer:
-            partitions = [
-                TopicPartition(topic, number)
-                for topic in readers
-                for number in consumer.partitions_for_topic(topic)
-            ]
+            partitions = partitions_of(consumer, readers)
             consumer.assign(partitions)
             ends = consumer.end_offsets(partitions)
             self._positions = self._positions or self._starts(consumer, ends)

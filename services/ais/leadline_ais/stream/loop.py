@@ -4,11 +4,11 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from kafka import ConsumerRebalanceListener, KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
+from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
 from kafka.coordinator.assignors.sticky.sticky_assignor import StickyPartitionAssignor
 from kafka.errors import KafkaError
@@ -17,18 +17,13 @@ from kafka.structs import ConsumerGroupMetadata
 from leadline.units import MEGABYTE
 from leadline_ais.settings import KafkaSettings
 from leadline_ais.stream import metrics
-from leadline_ais.stream.clients import (
-    REQUEST_TIMEOUT_MS,
-    open_consumer,
-    open_producer,
-    position_of,
-    with_deadline,
-)
+from leadline_ais.stream.clients import REQUEST_TIMEOUT_MS, open_producer, position_of, with_deadline
+from leadline_ais.stream.group import Member, open_member
 from leadline_ais.stream.outbox import Outbox
 
 log = logging.getLogger(__name__)
 
-_IDLE_POLL_MS, _BUSY_POLL_MS, _JOIN_POLL_MS = 250, 5, 1000
+_IDLE_POLL_MS, _BUSY_POLL_MS = 250, 5
 _BACKLOG_BYTES = MEGABYTE
 
 
@@ -50,24 +45,6 @@ class Stage(Protocol):
     def committed(self, outbox: Outbox) -> None: ...
 
 
-class Membership(ConsumerRebalanceListener):  # type: ignore[misc]
-    """Notes a rebalance on kafka-python's I/O thread, where nothing may block, for the loop to act on."""
-
-    def __init__(self, consumer: KafkaConsumer) -> None:
-        self._consumer = consumer
-        self.generation: ConsumerGroupMetadata | None = None
-        """As of the assignment. The consumer's own turns anonymous on eviction, and that is never fenced."""
-
-    def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
-        self.generation = None
-
-    def on_partitions_lost(self, lost: Iterable[TopicPartition]) -> None:
-        self.generation = None
-
-    def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
-        self.generation = self._consumer.group_metadata()
-
-
 class Loop:
     """After any failure `run` raises, and the stage, which may be ahead of Kafka, must be thrown away."""
 
@@ -79,37 +56,30 @@ class Loop:
         """It has joined its group and has its state."""
 
     def run(self, stage: Stage) -> None:
-        session_ms = int(self._settings.session_timeout_s * 1000)
+        group, sticky = self._settings.group_of(self._name), [StickyPartitionAssignor]
         try:
             with (
                 open_producer(self._settings, self._transactional_id) as producer,
-                open_consumer(
-                    self._settings,
-                    group_id=self._settings.group_of(self._name),
-                    partition_assignment_strategy=[StickyPartitionAssignor],
-                    session_timeout_ms=session_ms,
-                    heartbeat_interval_ms=min(1000, session_ms // 4),
-                ) as consumer,
+                open_member(
+                    self._settings, group, [self._topic], partition_assignment_strategy=sticky
+                ) as member,
             ):
-                self._take_turns(stage, consumer, producer)
+                self._take_turns(stage, member, producer)
         finally:
             self.is_running = False
             metrics.PARTITIONS.labels(self._name).set(0)
 
-    def _take_turns(self, stage: Stage, consumer: KafkaConsumer, producer: KafkaProducer) -> None:
-        membership = Membership(consumer)
-        consumer.subscribe([self._topic], listener=membership)
-        consumer.partitions_for_topic(self._topic)  # or the group's first assignment would be empty
-        generation, wait_ms = None, _IDLE_POLL_MS
+    def _take_turns(self, stage: Stage, member: Member, producer: KafkaProducer) -> None:
+        consumer, generation, wait_ms = member.consumer, None, _IDLE_POLL_MS
         partitions: list[TopicPartition] = []
         committed: dict[TopicPartition, int] = {}
         while not self._stopping.is_set():
-            # kafka-python joins all over again if a join ends between two polls, so nothing may come between.
-            records = consumer.poll(wait_ms if membership.generation else _JOIN_POLL_MS)
-            if membership.generation is None:
+            records = member.poll(wait_ms)
+            if member.generation is None:
+                metrics.PARTITIONS.labels(self._name).set(0)
                 continue
-            if membership.generation is not generation:
-                generation, partitions, committed = membership.generation, sorted(consumer.assignment()), {}
+            if member.generation is not generation:
+                generation, partitions, committed = member.generation, sorted(consumer.assignment()), {}
                 self._take_over(stage, consumer, partitions)
                 continue
 

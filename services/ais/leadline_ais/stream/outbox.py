@@ -39,7 +39,7 @@ class Outbox:
         ]
         producer.flush(DELIVERY_TIMEOUT_S)
         for future in futures:
-            written = future.get()
+            written = future.get(DELIVERY_TIMEOUT_S)
             self.first_offsets.setdefault((written.topic, written.partition), written.offset)
             self.end_offsets[written.topic, written.partition] = written.offset + 1
 

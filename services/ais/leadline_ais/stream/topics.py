@@ -26,10 +26,10 @@ _KEPT = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-
 def ensure_topics(settings: KafkaSettings) -> int:
     """Return the number of partitions that the fleet is spread over."""
     with kafka_errors(settings), open_admin(settings) as admin:
-        existing = set(admin.list_topics())
+        existing, replicas = set(admin.list_topics()), settings.replication_factor or _replicas(admin)
 
         def ensure(partitions: int, configs: dict[str, dict[str, str]]) -> None:
-            layout = {"num_partitions": partitions, "replication_factor": settings.replication_factor or -1}
+            layout = {"num_partitions": partitions, "replication_factor": replicas}
             missing = {name: layout | {"configs": configs[name]} for name in configs.keys() - existing}
             if missing:
                 _create(admin, missing)
@@ -52,6 +52,11 @@ def ensure_topics(settings: KafkaSettings) -> int:
         _require_configs(admin, settings.state_topic, _KEPT)
         _require_configs(admin, settings.control_topic, {"cleanup.policy": "compact"})
         return partitions
+
+
+def _replicas(admin: KafkaAdminClient) -> int:
+    """The brokers' own default, -1, is one replica unless it was changed, however many they are."""
+    return 3 if len(admin.describe_cluster()["brokers"]) >= 3 else -1
 
 
 def _create(admin: KafkaAdminClient, topics: Mapping[str, Mapping[str, object]]) -> None:

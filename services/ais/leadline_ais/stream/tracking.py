@@ -19,7 +19,7 @@ from leadline_ais.stream.monitor import Monitor
 from leadline_ais.stream.outbox import Outbox
 from leadline_ais.stream.records import Record, by_partition, read_positions
 from leadline_ais.stream.router import Router
-from leadline_ais.stream.store import StateStore
+from leadline_ais.stream.state import StateStore
 
 log = logging.getLogger(__name__)
 
@@ -119,8 +119,8 @@ class Tracking:
         if self._gaps_are_due and not is_behind:
             confirmed, self._gaps_are_due = fleet.confirm_gaps(), False
         reviewed, has_reviewed = fleet.review(model, is_behind=is_behind)
-        if len(fleet) > self._max_vessels:
-            log.warning("over LEADLINE_AIS_MAX_VESSELS: forgetting some", extra={"vessels": len(fleet)})
+        if (held := len(fleet)) > self._max_vessels:
+            log.warning("over LEADLINE_AIS_MAX_VESSELS: forgetting some", extra={"vessels": held})
         last, forgotten_ids = fleet.forget(model, self._max_vessels)
         for event in chain(confirmed, reviewed, last):
             message = event_to_proto(event)
@@ -128,5 +128,5 @@ class Tracking:
             outbox.counts[metrics.EVENTS.labels(event.kind)] += 1
         for vessel_id in forgotten_ids:
             outbox.add(self._topics.classifications_topic, None, vessel_id.encode(), None)
-            outbox.counts[metrics.FORGOTTEN] += 1
+        outbox.counts[metrics.FORGOTTEN] += held - len(fleet)
         return has_reviewed

@@ -28,9 +28,10 @@ from leadline_ais.stream.follower import Follower
 from leadline_ais.stream.loop import Loop
 from leadline_ais.stream.monitor import Monitor
 from leadline_ais.stream.router import Router
-from leadline_ais.stream.store import StateStore
+from leadline_ais.stream.state import StateStore
 from leadline_ais.stream.topics import ensure_topics
 from leadline_ais.stream.tracking import Tracking
+from leadline_ais.stream.unpacking import locate_fields
 from leadline_ais.stream.writer import Writer
 
 log = logging.getLogger(__name__)
@@ -49,6 +50,12 @@ def schedule_of(settings: Settings) -> Schedule:
         silence_s=settings.silence_h * HOUR_S,
         forget_after_s=settings.forget_after_days * DAY_S,
     )
+
+
+def compile_kernels() -> None:
+    """Those that only the stream uses."""
+    Shard().take_in(Positions.from_tracks(simulate_fleet(1, days=1).tracks), lateness_s=0)
+    locate_fields(b"", 0)
 
 
 class Worker:
@@ -73,7 +80,7 @@ class Worker:
             metrics.CLASSIFICATIONS.labels(gear)
             metrics.FLEET_VESSELS.labels(gear)
         self._reviewer.warm_up(model)
-        Shard().take_in(Positions.from_tracks(simulate_fleet(1, days=1).tracks), lateness_s=0)
+        compile_kernels()
         # Each turn holds thousands of records at once, which would have the collector go through
         # the libraries' objects again and again. That took a third of the time.
         gc.freeze()

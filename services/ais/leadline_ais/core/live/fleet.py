@@ -14,7 +14,7 @@ from leadline_ais.core.effort.cursor import Cursor
 from leadline_ais.core.effort.events import Event, EventKind, feed_was_alive
 from leadline_ais.core.effort.review import END_OF_DATA, HISTORY_S, Reviewer
 from leadline_ais.core.live import windows
-from leadline_ais.core.live.progress import MAX_STEP_S
+from leadline_ais.core.live.progress import MAX_STEP_S, Progress
 from leadline_ais.core.live.schedule import Mask, Schedule, keeping_value_s, needs_flush, vessel_time_s
 from leadline_ais.core.live.shard import Numbers, Shard
 from leadline_ais.core.thinning import SLOT_S
@@ -90,7 +90,10 @@ class Fleet:
         ]
 
     def forget(self, model: Model, max_vessels: int) -> tuple[list[Event], list[str]]:
-        """Drop the long silent, and those that there is no room for. Returns their last events and ids."""
+        """Drop the long silent, and those that there is no room for.
+
+        Returns their last events, and the ids of those with an answer to withdraw.
+        """
         leaving = {partition: self.schedule.expired(shard) for partition, shard in self.shards.items()}
         if (excess := len(self) - max_vessels) > 0:
             values_s = [keeping_value_s(shard) for shard in self.shards.values()]
@@ -99,12 +102,13 @@ class Fleet:
             masks = np.split(is_least, np.cumsum([len(values) for values in values_s]))
             leaving = {key: leaving[key] | mask for key, mask in zip(self.shards, masks, strict=False)}
         events, vessel_ids = [], []
-        unflushed = {key: mask & needs_flush(self.shards[key].progress) for key, mask in leaving.items()}
+        unflushed = {key: mask & _may_have_events(self.shards[key].progress) for key, mask in leaving.items()}
         for choice in self._in_turns(unflushed, _REVIEWS_PER_TURN):
             events += self._review(choice, model, flush=True)
         for partition, shard in self.shards.items():
+            answered = np.flatnonzero(leaving[partition] & (shard.progress["answered_s"] > 0))
+            vessel_ids += [shard.vessels[number].id for number in answered.tolist()]
             for number in np.flatnonzero(leaving[partition]).tolist():
-                vessel_ids.append(shard.vessels[number].id)
                 shard.forget(number)
         return events, vessel_ids
 
@@ -178,6 +182,11 @@ class Fleet:
         if len(waiting) < len(gaps):
             shard.changes.described.add(number)
         return confirmed
+
+
+def _may_have_events(progress: Progress) -> Mask:
+    """A vessel that was only ever heard once has none, and a flood of false ids is made of such."""
+    return np.asarray(needs_flush(progress) & ((progress["fix_count"] > 1) | (progress["review_due_s"] > 0)))
 
 
 def _trusted_tracks(shard: Shard, numbers: Numbers) -> Tracks:

@@ -1,0 +1,58 @@
+"""How far consumer groups are behind their topics, in records and in seconds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kafka import KafkaAdminClient, TopicPartition
+from kafka.admin import OffsetSpec
+from kafka.errors import KafkaError
+
+_MAX_SAMPLES = 1000
+
+Offsets = dict[TopicPartition, int]
+
+
+class Sample(NamedTuple):
+    """Where a topic ended at one time, and the times up to which the steps before had then been finished."""
+
+    time_s: float
+    ends: Offsets
+    decoded_s: float = 0.0
+    routed_s: float = 0.0
+
+
+class Backlog:
+    """The samples of a topic that its group has not yet got past."""
+
+    def __init__(self) -> None:
+        self._samples: list[Sample] = []
+        self.passed = Sample(0.0, {})
+
+    def update(self, sample: Sample, committed: Offsets) -> tuple[int, float]:
+        """Return the lag in records and in seconds."""
+        self._samples.append(sample)
+        while self._samples and _unread(self._samples[0].ends, committed) == 0:
+            self.passed = self._samples.pop(0)
+        if len(self._samples) > _MAX_SAMPLES:
+            del self._samples[1::2]
+        return _unread(sample.ends, committed), sample.time_s - (self._samples or [sample])[0].time_s
+
+
+def read_offsets(
+    admin: KafkaAdminClient, groups: Sequence[str], topics: Sequence[str]
+) -> tuple[Offsets, list[Offsets]]:
+    """What the groups have committed, and then each topic's ends, which so cover all that it gave rise to."""
+    described = {topic["name"]: topic["partitions"] for topic in admin.describe_topics(list(topics))}
+    if missing := [name for name in topics if not described.get(name)]:
+        raise KafkaError(f"the topic {missing[0]} is gone; a restart of the service creates it again")
+    by_topic = [
+        [TopicPartition(name, each["partition_index"]) for each in described[name]] for name in topics
+    ]
+    by_group = admin.list_group_offsets(list(groups))
+    committed = {partition: at.offset for group in by_group.values() for partition, at in group.items()}
+    ends = admin.list_partition_offsets({key: OffsetSpec.LATEST for keys in by_topic for key in keys})
+    return committed, [{key: ends[key].offset for key in keys} for keys in by_topic]
+
+
+def _unread(ends: Offsets, committed: Offsets) -> int:
+    return sum(max(end - max(committed.get(partition, 0), 0), 0) for partition, end in ends.items())
