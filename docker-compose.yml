@@ -73,7 +73,7 @@ services:
   ais:
     <<: *grpc-service
     build: &ais-build {dockerfile: services/ais/Dockerfile}
-    mem_limit: 3g
+    mem_limit: 4g
     environment: *ais-environment
     depends_on:
       secrets: {condition: service_completed_successfully}

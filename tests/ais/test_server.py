@@ -108,6 +108,12 @@ def test_a_batch_holds_from_one_to_ten_thousand_tracks(client):
             classify(count)
 
 
+def test_a_batch_of_too_many_windows_is_refused(client):
+    track = {"time_s": range(10**9, 10**9 + 101 * 500_000, 500_000), "lat": [30] * 101, "lon": [122] * 101}
+    with pytest.raises(InvalidInput, match=r"five-day periods .* is 101000"):
+        client.batch_classify_tracks(ais_pb2.BatchClassifyTracksRequest(tracks=[track] * 1000))
+
+
 @pytest.mark.parametrize(
     "call",
     [

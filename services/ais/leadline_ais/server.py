@@ -1,14 +1,14 @@
 """The ais gRPC service."""
 
-import base64
 import threading
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import grpc
+import numpy as np
 
 from leadline.errors import (
+    Cancelled,
     FailedPrecondition,
     InvalidInput,
     NotFound,
@@ -17,10 +17,11 @@ from leadline.errors import (
     require_range,
 )
 from leadline.serving import Service
-from leadline.units import MEGABYTE
+from leadline.units import DAY_S, MEGABYTE
 from leadline.v1 import ais_pb2, ais_pb2_grpc
-from leadline_ais import messages
-from leadline_ais.active_model import ActiveModel, checked_model
+from leadline_ais import messages, pages
+from leadline_ais.active_model import ActiveModel, checked_model, joined_files
+from leadline_ais.core.tracks import Tracks
 from leadline_ais.models import load_model
 from leadline_ais.screening import REASONS, screen_tracks
 from leadline_ais.settings import KafkaSettings, Settings
@@ -29,10 +30,11 @@ if TYPE_CHECKING:
     from leadline_ais.stream.worker import Worker
 
 MAX_TRACKS = 10_000
+MAX_WINDOWS = 100_000
 MAX_RECORDS = 100_000
 MAX_MODEL_BYTES = 128 * MEGABYTE
 _MAX_MODEL_FILES, _MAX_FILE_NAME_CHARS = 100, 255
-_PAGE_SIZE, _MAX_PAGE_SIZE = 100, 5000
+_TRACKS_PER_STEP = 250
 _WATCH_PERIOD_S = 0.25
 
 
@@ -91,12 +93,16 @@ class AisService(Service, ais_pb2_grpc.AisServiceServicer):
     ) -> ais_pb2.BatchClassifyTracksResponse:
         require_range("the number of tracks", len(request.tracks), 1, MAX_TRACKS)
         tracks, rejected = screen_tracks(request.tracks, "tracks[{}]")
+        _require_few_windows(tracks)
         model = self._active.model
-        answers = model.classify_windows(tracks) if request.per_window else model.classify(tracks)
-        return ais_pb2.BatchClassifyTracksResponse(
-            classifications=[messages.classification_to_proto(answer, model.version) for answer in answers],
-            rejected=messages.rejects_to_proto(rejected),
-        )
+        classify = model.classify_windows if request.per_window else model.classify
+        response = ais_pb2.BatchClassifyTracksResponse(rejected=messages.rejects_to_proto(rejected))
+        for first in range(0, len(tracks), _TRACKS_PER_STEP):
+            if not context.is_active():
+                raise Cancelled("the caller has gone")
+            for answer in classify(tracks.part(first, first + _TRACKS_PER_STEP)):
+                response.classifications.append(messages.classification_to_proto(answer, model.version))
+        return response
 
     def IngestPositions(
         self, request_iterator: Iterator[ais_pb2.IngestPositionsRequest], context: grpc.ServicerContext
@@ -126,13 +132,13 @@ class AisService(Service, ais_pb2_grpc.AisServiceServicer):
     def ListVessels(
         self, request: ais_pb2.ListVesselsRequest, context: grpc.ServicerContext
     ) -> ais_pb2.ListVesselsResponse:
-        size, (_, after_id) = _page_size(request.page_size), _read_token(request.page_token)
+        size, (_, after_id) = pages.page_size(request.page_size), pages.read_token(request.page_token)
         answers, total = self._stream().follower().answers.page(after_id, request.gear, size + 1)
         response = ais_pb2.ListVesselsResponse(total_size=total)
-        for answer in answers[:size]:
-            response.vessels.add().MergeFromString(answer.value)
-        if len(answers) > size:
-            response.next_page_token = _token(0, answers[size - 1].vessel_id)
+        for value in pages.fitting([answer.value for answer in answers[:size]]):
+            response.vessels.add().MergeFromString(value)
+        if len(answers) > (count := len(response.vessels)):
+            response.next_page_token = pages.write_token(0, answers[count - 1].vessel_id)
         return response
 
     def WatchClassifications(
@@ -153,14 +159,14 @@ class AisService(Service, ais_pb2_grpc.AisServiceServicer):
     def ListEvents(
         self, request: ais_pb2.ListEventsRequest, context: grpc.ServicerContext
     ) -> ais_pb2.ListEventsResponse:
-        size, after = _page_size(request.page_size), _read_token(request.page_token)
+        size, after = pages.page_size(request.page_size), pages.read_token(request.page_token)
         require_range("kind", request.kind, 0, max(ais_pb2.EventKind.values()))
         events = self._stream().follower().events.page(request, after, size + 1)
         response = ais_pb2.ListEventsResponse()
-        for event in events[:size]:
-            response.events.add().MergeFromString(event.value)
-        if len(events) > size:
-            response.next_page_token = _token(events[size - 1].start_s, events[size - 1].id)
+        for value in pages.fitting([event.value for event in events[:size]]):
+            response.events.add().MergeFromString(value)
+        if len(events) > (count := len(response.events)):
+            response.next_page_token = pages.write_token(events[count - 1].start_s, events[count - 1].id)
         return response
 
     def GetModel(
@@ -174,7 +180,7 @@ class AisService(Service, ais_pb2_grpc.AisServiceServicer):
         if not self._uploading.acquire(blocking=False):
             raise ResourceExhausted("another model is being uploaded; try again shortly")
         try:
-            files = _receive_files(request_iterator)
+            files = joined_files(_within_limits(request_iterator))
             model = checked_model(files)
             if self._worker:
                 self._worker.share_model(model.version, files)
@@ -194,32 +200,22 @@ class AisService(Service, ais_pb2_grpc.AisServiceServicer):
             raise Unavailable("this server is stopping; call another")
 
 
-def _receive_files(pieces: Iterator[ais_pb2.UploadModelRequest]) -> dict[str, bytes]:
-    files: defaultdict[str, bytearray] = defaultdict(bytearray)
+def _require_few_windows(tracks: Tracks) -> None:
+    """The work follows the windows, and each fix of a sparse track may have one to itself."""
+    if len(tracks.time_s) > MAX_WINDOWS:
+        count = len(np.unique(tracks.time_s // (5 * DAY_S) * len(tracks) + tracks.owners))
+        require_range(
+            "the number of five-day periods with a position, over all tracks,", count, 0, MAX_WINDOWS
+        )
+
+
+def _within_limits(pieces: Iterator[ais_pb2.UploadModelRequest]) -> Iterator[ais_pb2.UploadModelRequest]:
+    names, size = set(), 0
     for piece in pieces:
+        names.add(piece.file_name)
+        size += len(piece.content)
         require_range("the length of file_name", len(piece.file_name), 1, _MAX_FILE_NAME_CHARS)
-        files[piece.file_name] += piece.content
-        require_range("the number of files", len(files), 1, _MAX_MODEL_FILES)
-        if sum(map(len, files.values())) > MAX_MODEL_BYTES:
+        require_range("the number of files", len(names), 1, _MAX_MODEL_FILES)
+        if size > MAX_MODEL_BYTES:
             raise ResourceExhausted(f"the model is larger than {MAX_MODEL_BYTES // MEGABYTE} MB")
-    return {name: bytes(content) for name, content in files.items()}
-
-
-def _page_size(asked: int) -> int:
-    require_range("page_size", asked, 0, 2**31 - 1)
-    return min(asked or _PAGE_SIZE, _MAX_PAGE_SIZE)
-
-
-def _token(time_s: int, last_id: str) -> str:
-    """The sort key of a page's last item, which means the same to every worker."""
-    return base64.urlsafe_b64encode(f"{time_s} {last_id}".encode()).decode()
-
-
-def _read_token(token: str) -> tuple[int, str]:
-    if not token:
-        return 0, ""
-    try:
-        time_s, last_id = base64.urlsafe_b64decode(token).decode().split(" ", 1)
-        return int(time_s), last_id
-    except ValueError:
-        raise InvalidInput(f"page_token is {token[:40]!r}; it must be a next_page_token, or empty") from None
+        yield piece

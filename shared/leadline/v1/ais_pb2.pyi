@@ -340,7 +340,7 @@ class BatchClassifyTracksRequest(_message.Message):
     """Answer for each five-day window of a track, oldest first, instead of once for the whole track."""
     @_builtins.property
     def tracks(self) -> _containers.RepeatedCompositeFieldContainer[Global___VesselTrack]:
-        """From 1 to 10,000 tracks."""
+        """From 1 to 10,000 tracks, with positions in up to 100,000 five-day periods between them."""
 
     def __init__(
         self,
@@ -731,7 +731,7 @@ class ListVesselsRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     GEAR_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
-    """At most this many vessels: 100 by default, and more than 5,000 counts as 5,000."""
+    """At most this many vessels: 100 by default. A page ends at 5,000, or before it would reach 4 MB."""
     page_token: _builtins.str
     """The `next_page_token` of the page before, from any worker."""
     gear: _builtins.str
@@ -928,7 +928,7 @@ class ListEventsRequest(_message.Message):
     START_TIME_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
-    """At most this many events: 100 by default, and more than 5,000 counts as 5,000."""
+    """At most this many events: 100 by default. A page ends at 5,000, or before it would reach 4 MB."""
     page_token: _builtins.str
     """The `next_page_token` of the page before, from any worker."""
     vessel_id: _builtins.str

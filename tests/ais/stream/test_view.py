@@ -1,5 +1,6 @@
 from leadline.v1 import ais_pb2
-from leadline_ais.stream.monitor import Backlog, Sample
+from leadline_ais import pages
+from leadline_ais.stream.lag import Backlog, Sample
 from leadline_ais.stream.records import Received
 from leadline_ais.stream.view import Answers, Events
 
@@ -37,6 +38,14 @@ def test_only_the_latest_events_are_kept():
     ]
     events.read(Received("events", 0, 0, 0, None, message.SerializeToString()) for message in messages)
     assert [event.id for event in events.page(ais_pb2.ListEventsRequest(), (0, ""), 10)] == ["4", "3", "2"]
+
+
+def test_a_page_fits_the_message_limit_of_any_grpc_client():
+    value = ais_pb2.VesselStatus(
+        vessel_id="船" * 128, name="船" * 128, classification={"vessel_id": "船" * 128}
+    )
+    page = pages.fitting([value.SerializeToString()] * pages.page_size(10**6))
+    assert 4_000_000 < ais_pb2.ListVesselsResponse(vessels=[value] * len(page)).ByteSize() < 4 * 2**20
 
 
 def test_lag_in_seconds_is_the_wait_of_the_oldest_record():

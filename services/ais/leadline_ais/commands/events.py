@@ -7,17 +7,15 @@ import typer
 from leadline.errors import InvalidInput
 from leadline_ais.commands.effort import Format, print_events
 from leadline_ais.commands.group import app
+from leadline_ais.commands.running import RunningServer, open_client
 from leadline_ais.commands.times import parse_time
 
 _PAGE_SIZE = 5000
-_DEADLINE_S = 30.0
 
 
 @app.command(epilog="Example: leadline ais events --server 127.0.0.1:50053 --kind closure --format csv")
 def events(
-    server: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="By default, this machine's service.")
-    ] = None,
+    server: RunningServer = None,
     vessel: Annotated[str, typer.Option(metavar="ID", help="Only this vessel's.")] = "",
     kind: Annotated[str | None, typer.Option(metavar="fishing|gap|closure", help="Only this kind.")] = None,
     since: Annotated[
@@ -29,11 +27,9 @@ def events(
     output_format: Annotated[Format, typer.Option("--format")] = Format.TEXT,
 ) -> None:
     """List the fishing, gap and closure events that a running service found in its stream."""
-    from leadline.client import AisClient
     from leadline.v1 import ais_pb2
     from leadline_ais.core.effort.events import EventKind
     from leadline_ais.messages import event_from_proto
-    from leadline_ais.settings import Settings
 
     if kind and kind.lower() not in list(EventKind):
         raise InvalidInput(f"--kind is {kind!r}; it must be one of {', '.join(EventKind)}")
@@ -47,6 +43,6 @@ def events(
     if until:
         request.end_time.FromDatetime(parse_time("--until", until))
 
-    with AisClient(server or f"localhost:{Settings.load().port}", timeout_s=_DEADLINE_S) as client:
+    with open_client(server) as client:
         found = [event_from_proto(message) for message in client.list_events(request)]
     print_events(sorted(found, key=lambda event: event.order), output_format)

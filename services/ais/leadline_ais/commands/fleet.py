@@ -7,15 +7,12 @@ import typer
 
 from leadline.terminal import aligned, to_json
 from leadline_ais.commands.group import app
+from leadline_ais.commands.running import RunningServer, open_client
 
 if TYPE_CHECKING:
-    from leadline.client import AisClient
     from leadline.v1.ais_pb2 import VesselStatus
 
 
-RunningServer = Annotated[
-    str | None, typer.Option("--server", metavar="HOST:PORT", help="By default, this machine's ais service.")
-]
 FormatOption = Annotated[
     Literal["text", "json"], typer.Option("--format", help="json is the RPC's response.")
 ]
@@ -33,7 +30,7 @@ def vessels(
     """List the stream's latest answer for each vessel."""
     from leadline.v1 import ais_pb2
 
-    with _client(server) as client:
+    with open_client(server) as client:
         if vessel_ids:
             named = map(client.get_vessel, vessel_ids)
             statuses = [status for status in named if gear in ("", status.classification.gear)]
@@ -42,9 +39,8 @@ def vessels(
     if output == "json":
         print(to_json(ais_pb2.ListVesselsResponse(vessels=statuses, total_size=len(statuses))))
         return
-    heading, *lines = aligned([["vessel", "name", "gear", "last fix", "at"], *map(_cells, statuses)]).split(
-        "\n"
-    )
+    table = aligned([["vessel", "name", "gear", "last fix", "at"], *map(_cells, statuses)])
+    heading, *lines = table.split("\n")
     print(heading)
     for line, status in zip(lines, statuses, strict=True):
         print(line)
@@ -63,7 +59,7 @@ def model(
     """Show or replace the model that a running service uses."""
     from leadline.v1 import ais_pb2
 
-    with _client(server) as client:
+    with open_client(server) as client:
         if upload:
             from leadline_ais.models import read_bundle
 
@@ -74,13 +70,6 @@ def model(
         print(to_json(ais_pb2.GetModelResponse(model=in_use)))
     else:
         print(f"Model {in_use.version}, method {in_use.method}: {', '.join(in_use.classes)}")
-
-
-def _client(server: str | None) -> "AisClient":
-    from leadline.client import AisClient
-    from leadline_ais.settings import Settings
-
-    return AisClient(server or f"localhost:{Settings.load().port}")
 
 
 def _cells(status: "VesselStatus") -> list[str]:
