@@ -2,12 +2,13 @@ import io
 import signal
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
 
 from leadline_ais.commands.inputs import Inputs
-from leadline_ais.csv_output import write_csv
+from leadline_ais.csv_output import to_csv, write_csv
 
 HEADER = "vessel_id,timestamp,lat,lon,sog,cog\n"
 
@@ -61,6 +62,17 @@ def test_text_stays_text_in_a_spreadsheet():
     table = pl.read_csv(out.getvalue(), infer_schema=False)
     assert table["'=name"].to_list() == [f"'{cell}" for cell in cells[:6]] + cells[6:]
     assert set(table["lon"]) == {"-1.5"}
+
+
+@pytest.mark.parametrize("step_us", [7_000_000, 7_000_250, 86_400_000_000])
+def test_many_times_are_written_as_python_writes_them(step_us):
+    times = [
+        datetime(2023, 12, 31, 20, tzinfo=UTC) + timedelta(microseconds=step_us * i) for i in range(5000)
+    ]
+    written = pl.read_csv(to_csv(pl.DataFrame({"time": [*times, None], "lat": 1})), infer_schema=False)
+    *texts, last = written["time"]
+    assert (list(map(datetime.fromisoformat, texts)), last) == (times, None)
+    assert texts[0] == "2023-12-31T20:00:00Z"
 
 
 def test_every_public_sample_reads_with_no_flags(reference_data):

@@ -20,6 +20,11 @@ POINT = {"type": "Point", "coordinates": [-10.5, 57.25]}
 MOTION = {"speed": 3.5, "course": 120.5}
 CATCHER = {"class": "AIS", "device": "AIS-catcher", "type": 1, "mmsi": MMSI, "scaled": True}
 MQTT = {"time": NOON_S, "sog": 3.5, "cog": 120.5, "heading": 511, "lon": -10.5, "lat": 57.25}
+SPIRE = {
+    "id": "a-b-c",
+    "lastPositionUpdate": {"latitude": 57.25, "longitude": -10.5, "timestamp": FLAT["timestamp"]} | MOTION,
+    "staticData": {"mmsi": MMSI, "timestamp": "2024-01-01T00:00:00Z"},
+}
 DIGITRAFFIC = {
     "mmsi": MMSI,
     "type": "Feature",
@@ -64,6 +69,16 @@ REPORTS = {
     "Digitraffic, wrapped": {"type": "VESSEL_LOCATION", "data": DIGITRAFFIC},
     "Digitraffic, with its topic": {"topic": f"vessels-v2/{MMSI}/location", "payload": MQTT},
     "Digitraffic, dumped from Kafka": {"key": str(MMSI), "value": MQTT},
+    "dumped from Kafka as text, with the broker's time": {"key": str(MMSI), "timestamp": NOON_S + 99}
+    | {"payload": json.dumps(MQTT)},
+    "the time outside, and its second inside": {"timestamp": NOON_S, "message": FLAT | {"timestamp": 5}},
+    "a sentence beside its receiver's place": {"time": NOON_S, "nmea": sentence(payload())}
+    | {"location": {"lat": 1, "lon": 1}},
+    "a sentence under any name": {"time": NOON_S, "raw": sentence(payload())},
+    "Spire": {"data": {"vessels": {"nodes": [SPIRE]}}},
+    "VesselFinder": {"AIS": FLAT},
+    "a point": {"mmsi": MMSI, "time": NOON_S, "position": POINT} | MOTION,
+    "well-known text": {"mmsi": MMSI, "time": NOON_S, "geom": "POINT(-10.5 57.25)"} | MOTION,
     "a vessel with its positions": {"mmsi": MMSI, "positions": [MQTT]},
 }
 
@@ -81,6 +96,9 @@ LAYOUTS = {
     "no separators": LINE * 3,
     "byte-order mark, CRLF and empty lines": "\ufeff" + f"{LINE}\r\n\r\n" * 3,
     "topic before each": f"vessels-v2/{MMSI}/location {json.dumps(MQTT)}\n" * 3,
+    "a logger's time before each": f"{NOON_S} {json.dumps(FLAT | {'timestamp': None})}\n" * 3,
+    "a logger's later time before each": f"2024-03-14 13:00:05,454 - {LINE}\n" * 3,
+    "sentences in between": f"{LINE}\n" + f"{NOON_S};N;{sentence(payload())}\n" * 2,
     "collection": json.dumps({"type": "FeatureCollection", "features": [DIGITRAFFIC] * 3}, indent=1),
     "NaN, as Python writes it": f"{json.dumps(FLAT | {'rot': float('nan')})}\n" * 3,
 }
@@ -161,3 +179,9 @@ def test_unavailable_values_in_unscaled_and_long_range_reports(read):
         aisstream("LongRangeAisBroadcastMessage", Latitude=57.25, Longitude=-10.5, Sog=63, Cog=511),
     ]
     assert read(json.dumps(records)).rows == [fix(sog=None, cog=None)] * 2
+
+
+def test_gpsds_greeting_does_not_hide_the_sentences_after_it(read):
+    lines = ['{"class":"VERSION","release":"3.25"}', "{noise", *[f"{sentence(payload())},{NOON_S}"] * 2]
+    reading = read("\n".join(lines))
+    assert (reading.rows, reading.tally) == ([FIX, FIX], {Fault.OTHER_MESSAGE: 1, Fault.BAD_JSON: 1})

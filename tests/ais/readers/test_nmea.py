@@ -65,6 +65,13 @@ def test_names_and_ship_types(read):
         f"{REPORT},s1234,d-081,T59.01777335,r1234567890,{NOON_S}",
         f"{NOON_S}.000 {REPORT}",
         f"[2024-03-14 12:00:05] {REPORT}",
+        f"2024-03-14 13:00:05+01,{REPORT}",
+        f"2024-03-14 20:00:05 GMT+8 {REPORT}",
+        f"2024-03-14 12:00:05 -75 {REPORT}",
+        f"2024-03-14,12:00:05,{REPORT}",
+        f"14.03.2024\t12:00:05\t{REPORT}",
+        f"14 Mar 2024 12:00:05 {REPORT}",
+        f"Thu Mar 14 12:00:05 UTC 2024: {REPORT}",
         f'time,message\n2024-03-14T13:00:05+01:00,"{REPORT}"',
         f"{REPORT} ( MSG: 1, MMSI: {MMSI}, timestamp: 20240314120005)",
         f"${with_checksum('GPGGA,1,2')}\n# {REPORT}\n\n{TIMED}",
@@ -163,3 +170,15 @@ def test_the_gpsd_sample_agrees_with_its_expected_decoding(reference_data):
         assert row[2:] == pytest.approx(wanted, abs=1e-4 if record["type"] == 27 else 1e-9)
     names = {(str(record["mmsi"]), record["shipname"]) for record in expected if "shipname" in record}
     assert names <= {vessel[:2] for vessel in reading.vessels}
+
+
+def test_a_loggers_local_time_is_not_taken_for_utc(read):
+    line = f"2024-03-14 13:00:05 CET {REPORT}"
+    assert read(line).tally == {Fault.BAD_TIME: 1}
+    assert read(line, time_zone="Europe/Oslo").rows == [FIX]
+
+
+@given(st.text("ABCXYZ 0189-./%_", min_size=1, max_size=20).map(str.strip).filter(lambda name: len(name) > 3))
+def test_names_agree_with_pyais(read, name):
+    lines = [*halves(static(name)), sentence(payload(19, mmsi=2, shipname=name))]
+    assert [vessel[1] for vessel in read("\n".join(lines)).vessels] == [name, name]

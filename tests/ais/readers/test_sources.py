@@ -107,6 +107,7 @@ def test_a_folder_is_read_by_name_and_says_what_it_passed_over(leadline, tmp_pat
     frame(fix(vessel_id="2")).write_parquet(tmp_path / "b/day")
     frame(fix(vessel_id="1")).write_csv(tmp_path / "a.csv")
     (tmp_path / ".a.csv").write_bytes(CSV)
+    frame(FIX).select("vessel_id").write_parquet(tmp_path / "b/register")
     (tmp_path / "empty.csv").touch()
     (tmp_path / "notes.txt").write_text("Some words.")
     done = leadline("ais", "convert", tmp_path)

@@ -38,6 +38,11 @@ SAVED = {
     "typographic minus": CLEAN.replace("-10", "−10"),
     "names as words": CLEAN.replace(HEADER, "Vessel ID,Date/Time (UTC),Latitude,Longitude,Speed [kn],Course"),
     "line break in a name": f'name,{HEADER}\n"ANNA\nII",{ROW}\n"A, ""B""",{ROW}\n',
+    "quoted separators": f'name,{HEADER}\n"A, B",{ROW}\n"""C"",",{ROW}\n',
+    "hemispheres in columns": f"{HEADER},N/S,E/W\n" + f"{ROW.replace('-10', '10')},N,W\n" * 2,
+    "hemispheres in the header": CLEAN.replace("lat,lon", "Lat (°N),Lon (°W)").replace("-10", "10", 1),
+    "signs explained in the header": CLEAN.replace("lat,lon", "Lat (N/S),Lon (-W)"),
+    "a speed that names its source": CLEAN.replace("sog", "Speed (VMS)"),
     "stray quotes": f'{HEADER},name\n{ROW},"ANNA\n{ROW},12" GUN\n',
     "text after a closing quote": f'{HEADER},name\n{ROW},"ANNA" II\n{ROW},B\n',
     "unquoted comma in a name": f"{HEADER},name,imo\n{ROW},ANNA, II,7\n{ROW},B,8\n",
@@ -196,6 +201,10 @@ def test_ids_are_text_and_unaltered(read, vessel_id):
     [
         (HEADER.replace("sog", "Speed (km/h)"), {}),
         (HEADER.replace("sog", "speed_kmh"), {}),
+        (HEADER.replace("sog", "speed_km_h"), {}),
+        (HEADER.replace("sog", "SPEEDKMH"), {}),
+        (HEADER.replace("sog", "SOG [km/hr]"), {}),
+        (HEADER.replace("sog", "Speed (km h-1)"), {}),
         (HEADER + "\n,,,,km/h,", {}),
         (HEADER, {"speed_unit": "km/h"}),
     ],
@@ -244,7 +253,14 @@ def test_parquet_columns_of_any_fitting_type(tmp_path, change):
     assert read_paths(tmp_path / "a [1].parquet").rows == [FIX]
 
 
-@pytest.mark.parametrize("point", [struct.pack("<BIdd", 1, 1, -10.5, 57.25), "POINT (-10.5 57.25)"])
+@pytest.mark.parametrize(
+    "point",
+    [
+        struct.pack("<BIdd", 1, 1, -10.5, 57.25),
+        struct.pack("<BIIdd", 1, 0x2000_0001, 4326, -10.5, 57.25).hex().upper(),
+        "POINT (-10.5 57.25)",
+    ],
+)
 def test_a_geometry_column_gives_the_position(tmp_path, point):
     frame(FIX).drop("lat", "lon").with_columns(geometry=pl.lit(point)).write_parquet(tmp_path / "a")
     assert read_paths(tmp_path / "a").rows == [FIX]
@@ -255,3 +271,18 @@ def test_parquet_with_a_date_and_a_time_column(tmp_path):
     table = frame(fix(timestamp=NOON + timedelta(milliseconds=250)))
     table.with_columns(date=time.date(), time=time.time()).drop("timestamp").write_parquet(tmp_path / "a")
     assert read_paths(tmp_path / "a").rows == table.rows()
+
+
+def test_minutes_in_their_own_column_are_not_dropped(read):
+    with pytest.raises(InvalidInput, match="'lat_min' holds minutes"):
+        read("id,lat_deg,lat_min,lon_deg,lon_min\na,57,15.0,10,30.0")
+
+
+def test_joined_tables_with_another_order_are_refused(read):
+    with pytest.raises(InvalidInput, match="a later header has 'lon' in the latitude's column"):
+        read(CLEAN + CLEAN.replace("lat,lon", "lon,lat"))
+
+
+def test_utf_16_without_its_mark_names_the_flag(read):
+    with pytest.raises(InvalidInput, match="--encoding"):
+        read(CLEAN.encode("utf-16-le"), encoding="utf-16")

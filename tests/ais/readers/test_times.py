@@ -41,6 +41,7 @@ SPELLINGS = [
     "14 Mar 2024 12:00:05",
     "14-MAR-24 12:00:05",
     "Thu, 14 Mar 2024 12:00:05 GMT",
+    "Thu Mar 14 12:00:05 2024",
     "March 14, 2024 12:00:05 pm",
     NOON_S,
     f"{NOON_S}.0",
@@ -121,8 +122,8 @@ def test_times_without_a_year_name_the_flag(times):
 
 
 def test_the_time_zone_applies_only_to_times_that_state_none(times):
-    cells = ["2024-03-14 13:00:05", "2024-03-14T12:00:05Z", NOON_S, "2024-10-27 02:30:00"]
-    assert times(*cells, time_zone="Europe/Oslo") == [NOON] * 3
+    cells = ["2024-03-14 13:00:05", "2024-03-14T12:00:05Z", NOON_S, "2024-03-14 13:00:05 CET"]
+    assert times(*cells, "2024-10-27 02:30:00", time_zone="Europe/Oslo") == [NOON] * 4
 
 
 @pytest.mark.parametrize("name", ["Time (local)", "Time (CET)", "Time [UTC+8]", "Time (Europe/Oslo)"])
@@ -134,3 +135,13 @@ def test_a_header_that_is_not_in_utc_names_the_flag(times, name):
 @pytest.mark.parametrize("cells", ["14/03/2024;12:00:05", "2024-03-14;120005", "x;2024-03-14 12:00:05"])
 def test_date_and_time_in_two_columns(times, cells):
     assert times(cells, name="Date;Time") == [NOON]
+
+
+def test_utc_is_preferred_to_a_local_time_beside_it(times):
+    assert times("2024-03-14 13:00:05;2024-03-14 12:00:05", name="Time (local);Time (UTC)") == [NOON]
+
+
+def test_an_offset_that_changes_within_a_file(times):
+    assert (
+        times("2024-03-14 13:00:05.0+01", "2024-03-14 14:00:05.0+02", "2024-03-14 13:00:05+01") == [NOON] * 3
+    )

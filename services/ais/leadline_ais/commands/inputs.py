@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from leadline_ais.readers.columns import Batch
 
 _ADVICE = {
-    Fault.BAD_TIME: "see --time-format and --column timestamp=NAME",
+    Fault.BAD_TIME: "see --time-format, --time-zone and --column timestamp=NAME",
     Fault.NO_VESSEL_ID: "see --column vessel_id=NAME",
     Fault.UNREADABLE: "see --column for fields with other names",
 }
@@ -105,7 +105,7 @@ def _inputs(
         str | None, typer.Option(metavar="FORMAT", help="For an unusual spelling: '%y%m%d %H%M'.")
     ] = None,
     speed_unit: Annotated[
-        str | None, typer.Option(metavar="UNIT", help="km/h, m/s or mph, if not knots and not in the header.")
+        str | None, typer.Option(metavar="UNIT", help="kn, 0.1kn, km/h, m/s or mph, if the header has none.")
     ] = None,
     encoding: Annotated[str, typer.Option(metavar="NAME", help="Of text: cp1252, utf-16, gbk.")] = "utf-8",
 ) -> Inputs:

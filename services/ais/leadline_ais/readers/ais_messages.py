@@ -5,13 +5,13 @@ that are needed are cut from all payloads at once here, and the tests hold them 
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from leadline_ais.readers.columns import LONG_RANGE_TYPE, NON_VESSEL_TYPES
+from leadline_ais.readers.ais_codes import LONG_RANGE_TYPE, NON_VESSEL_TYPES, unscale
 from leadline_ais.readers.faults import Fault
 
 _CHAR_BITS = 6
@@ -45,13 +45,6 @@ _FORMATS = {
     _TYPE_24_PART_B: _Format(162, ship_type=40),
     LONG_RANGE_TYPE: _Format(96, ((62, 17), (44, 18), (79, 6), (85, 9))),
 }
-
-
-def unscale(message_type: Any, lat: Any, lon: Any, sog: Any, cog: Any) -> tuple[Any, ...]:
-    """Degrees and knots from AIS's whole numbers. Seven decimals tell all of its positions apart."""
-    per_degree, per_unit = (600, 1) if message_type == LONG_RANGE_TYPE else (600_000, 10)
-    lat, lon = ((angle * 1e7 / per_degree + 0.5) // 1 / 1e7 for angle in (lat, lon))
-    return lat, lon, sog / per_unit, cog / per_unit
 
 
 def payload_fault(payload: bytes) -> Fault | None:

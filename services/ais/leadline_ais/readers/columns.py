@@ -10,9 +10,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from leadline_ais.readers import values
+from leadline_ais.readers.ais_codes import LONG_RANGE_TYPE, NON_VESSEL_TYPES, POSITION_TYPES, STATIC_TYPES
 from leadline_ais.readers.faults import Fault, Tally
-from leadline_ais.readers.layout import Habits
 from leadline_ais.readers.options import ReadOptions
+from leadline_ais.readers.providers import Habits
+from leadline_ais.readers.quantities import read_quantities
 from leadline_ais.readers.rules import EARLIEST_S, FAULTS, judge
 from leadline_ais.readers.times import SECOND_US, TimeReader
 
@@ -28,13 +30,8 @@ POSITIONS = pl.Schema(
 )
 VESSELS = pl.Schema({"vessel_id": pl.String(), "name": pl.String(), "ship_type": pl.Int16()})
 
-POSITION_TYPES = (1, 2, 3, 18, 19, 27)
-STATIC_TYPES = (5, 24)
-NON_VESSEL_TYPES = (4, 9, 21)
-LONG_RANGE_TYPE = 27
-_LONG_RANGE_NO_SPEED_KN = 63
 _MAX_DISTINCT_TYPES = 40
-_COURSE_WRAP_DEG = 409.6
+_SEGMENT_START = r"-[0-9]{4}-[0-9]{2}-[0-9]{2}T.*"
 
 _FAULT_BY_TYPE = np.zeros(LONG_RANGE_TYPE + 1, np.uint8)
 _FAULT_BY_TYPE[1:] = FAULTS.index(Fault.OTHER_MESSAGE)
@@ -86,24 +83,28 @@ class Normaliser:
     """
 
     def __init__(self, options: ReadOptions, habits: Habits, judges_alone: bool = False) -> None:
-        self._habits = habits
+        self._habits, self._judges_alone = habits, judges_alone
         self._times = TimeReader(options, habits, judges_alone)
 
     def batch(self, raw: pl.DataFrame, tally: Tally) -> Batch:
         if "geometry" in raw:
-            lat_cells, lon_cells = values.point(raw["geometry"])
-            raw = raw.with_columns(lat=lat_cells, lon=lon_cells)
+            raw = _with_points(raw)
+        if self._habits.id_is_segment:
+            raw = raw.with_columns(values.text(raw["vessel_id"]).str.replace(_SEGMENT_START, ""))
         ids, distinct_ids = _ids(raw["vessel_id"])
-        lat, lon = values.number(raw["lat"], "NS").to_numpy(), values.number(raw["lon"], "EW").to_numpy()
-        message_type = _message_types(raw)
-        time_us = self._times.read(_column(raw, "timestamp"), tally, raw.get_column("date", default=None))
+        message_type = _message_types(raw, self._judges_alone)
+        lat, lon, sog_kn, cog_deg = read_quantities(
+            raw, self._habits, message_type, self._judges_alone, tally
+        )
+        time_us = self._times.read(
+            values.column(raw, "timestamp"), tally, raw.get_column("date", default=None)
+        )
         is_nowhere = ~np.isfinite(lat) & ~np.isfinite(lon)
         fault = _known_faults(raw, ids, distinct_ids, message_type, is_nowhere, time_us)
         if "record_time_us" in raw:
             time_us = time_us.fill_null(raw["record_time_us"])
 
         time_s = (time_us // SECOND_US).fill_null(EARLIEST_S).to_numpy()
-        sog_kn, cog_deg = _speeds(raw, self._habits, message_type), _courses(raw, self._habits, tally)
         verdict = judge(time_s, lat, lon, sog_kn, cog_deg, tally, fault)
         positions = pl.DataFrame(
             {
@@ -128,14 +129,18 @@ class Normaliser:
         return Batch(positions, lambda: _vessels(raw, distinct_ids, fault), rejects)
 
 
+def _with_points(raw: pl.DataFrame) -> pl.DataFrame:
+    points = dict(zip(("lat", "lon"), values.point(raw["geometry"]), strict=True))
+    return raw.with_columns(
+        (raw[role].cast(pl.String).fill_null(cells.cast(pl.String)) if role in raw else cells).alias(role)
+        for role, cells in points.items()
+    )
+
+
 def _rejects(records: pl.Series, fault: NDArray[np.uint8]) -> list[Reject]:
     rows = np.flatnonzero(fault)
     reasons = zip(records.to_numpy()[rows].tolist(), (FAULTS[code] for code in fault[rows]), strict=True)
     return [Reject(record, reason) for record, reason in reasons if reason and reason.rejects]
-
-
-def _column(raw: pl.DataFrame, role: str) -> pl.Series:
-    return raw[role] if role in raw else pl.repeat(None, len(raw), dtype=pl.Float64, eager=True)
 
 
 def _distinct(cells: pl.Series) -> pl.Series:
@@ -154,11 +159,16 @@ def _ids(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     return ids, trimmed.unique(maintain_order=True)
 
 
-def _message_types(raw: pl.DataFrame) -> NDArray[np.int16] | None:
+def _message_types(raw: pl.DataFrame, judges_alone: bool) -> NDArray[np.int16] | None:
     """0 where a row does not say."""
     codes = [values.code(raw[role]) for role in ("message_type", "type") if role in raw]
-    if "record" not in raw:  # a file's `message_id` may just number its rows
-        codes = [column for column in codes if column.n_unique() <= _MAX_DISTINCT_TYPES]
+    if not judges_alone:  # a file's `message_id` may just number its rows, and its `type` be the ship's
+        codes = [
+            column
+            for column in codes
+            if column.n_unique() <= _MAX_DISTINCT_TYPES
+            and (column > LONG_RANGE_TYPE).sum() <= column.count() / 2
+        ]
     if not codes:
         return None
     types: NDArray[np.int16] = codes[0].fill_null(codes[-1]).fill_null(0).to_numpy()
@@ -180,7 +190,7 @@ def _known_faults(
         fault[np.asarray(rows)] = FAULTS.index(reason)
 
     if is_nowhere.any():
-        says_who = _column(raw, "name").is_not_null() | _column(raw, "ship_type").is_not_null()
+        says_who = values.column(raw, "name").is_not_null() | values.column(raw, "ship_type").is_not_null()
         is_static = says_who & raw["lat"].is_null() & raw["lon"].is_null()
         # A totals row or a repeated header must not become a vessel.
         mark(is_nowhere & (time_us.fill_null(0) <= 0).to_numpy(), Fault.UNREADABLE)
@@ -198,36 +208,20 @@ def _known_faults(
     return fault
 
 
-def _speeds(raw: pl.DataFrame, habits: Habits, message_type: NDArray[np.int16] | None) -> NDArray[np.float64]:
-    speeds = values.number(_column(raw, "sog"))
-    if habits.knots_per_unit != 1:
-        speeds = (speeds * habits.knots_per_unit).round(10)
-    sog_kn: NDArray[np.float64] = speeds.to_numpy()
-    if message_type is None:
-        return sog_kn
-    return np.where((message_type == LONG_RANGE_TYPE) & (sog_kn >= _LONG_RANGE_NO_SPEED_KN), np.inf, sog_kn)
-
-
-def _courses(raw: pl.DataFrame, habits: Habits, tally: Tally) -> NDArray[np.float64]:
-    cog_deg: NDArray[np.float64] = values.number(_column(raw, "cog")).to_numpy()
-    if not habits.wraps_course:
-        return cog_deg
-    is_wrapped = (cog_deg < 0) & (cog_deg >= -_COURSE_WRAP_DEG / 2)
-    tally.add(Fault.WRAPPED_COURSE, int(np.count_nonzero(is_wrapped)))
-    return np.where(is_wrapped, np.round(np.clip(cog_deg, -360, 0) + _COURSE_WRAP_DEG, 4), cog_deg)
-
-
 def _vessels(raw: pl.DataFrame, distinct_ids: pl.Series, fault: NDArray[np.uint8]) -> pl.DataFrame:
-    if "type" in raw:  # beyond the message types, it can only be a ship type
-        codes = values.code(raw["type"])
-        codes = codes.set((codes <= LONG_RANGE_TYPE).fill_null(False), None)
-        raw = raw.with_columns(ship_type=values.ship_type(_column(raw, "ship_type")).fill_null(codes))
-    facts = [role for role in _VESSEL_FIELDS if role in raw]
+    facts = [role for role in (*_VESSEL_FIELDS, "type") if role in raw]
     rows = raw.select("vessel_id", *facts, *(["record"] if "record" in raw else []))
     if fault.any():
         rows = rows.filter(pl.Series(~np.isin(fault, _OF_NO_VESSEL)))
     elif rows.width == 1:
         rows = distinct_ids.to_frame("vessel_id")
     rows = rows.unique(["vessel_id", *facts], keep="first", maintain_order=True)
+    if "type" in rows:  # beyond the message types, it can only be a ship type
+        codes = values.ship_type(rows["type"])
+        codes = codes.set((codes <= LONG_RANGE_TYPE).fill_null(False), None)
+        rows = rows.drop("type").with_columns(
+            ship_type=values.ship_type(values.column(rows, "ship_type")).fill_null(codes)
+        )
+    typed = [read(rows[role]).alias(role) for role, read in _VESSEL_FIELDS.items() if role in rows]
     absent = [pl.lit(None, dtype).alias(role) for role, dtype in VESSELS.items() if role not in rows]
-    return rows.with_columns(*(_VESSEL_FIELDS[role](rows[role]).alias(role) for role in facts), *absent)
+    return rows.with_columns(*typed, *absent)

@@ -7,7 +7,7 @@ from leadline_ais.readers.columns import Batch
 from leadline_ais.readers.faults import Tally
 from leadline_ais.readers.json_records import JsonReader
 from leadline_ais.readers.json_text import holds_json, json_values
-from leadline_ais.readers.nmea import NmeaReader, holds_nmea
+from leadline_ais.readers.nmea import NmeaReader, holds_nmea, logged_time
 from leadline_ais.readers.options import ReadOptions
 from leadline_ais.readers.rows import Rows
 from leadline_ais.readers.text import whole_lines
@@ -30,6 +30,8 @@ def read_feed(
 def _read_json(chunks: Iterator[bytes], rows: Rows) -> Iterator[Batch]:
     reader, nmea = JsonReader(rows), NmeaReader(rows)
     for count, (label, value) in enumerate(json_values(chunks, rows.reject), 1):
+        if label and (time := logged_time(label.encode())):
+            value = {"time": time, "value": value}  # for records without their own, such as gpsd's
         reader.read(value, label, nmea)
         if count % _BATCH_RECORDS == 0:
             yield from rows.take()

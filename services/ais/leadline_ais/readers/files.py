@@ -16,7 +16,7 @@ from leadline_ais.readers import tables
 from leadline_ais.readers.columns import Batch, Normaliser
 from leadline_ais.readers.faults import Tally
 from leadline_ais.readers.json_text import starts_as_json
-from leadline_ais.readers.layout import find_layout, require_complete
+from leadline_ais.readers.layout import Layout, find_layout, require_complete
 from leadline_ais.readers.options import ReadOptions
 from leadline_ais.readers.sources import UNPACKING_ERRORS, Source, Sources
 from leadline_ais.readers.text import text_chunks, whole_lines
@@ -85,6 +85,14 @@ def _naming(name: Callable[[], str]) -> Iterator[None]:
         raise _Located(f"{name()} is damaged: {cause}") from None
 
 
+def _require_positions(layout: Layout, names: list[str], options: ReadOptions) -> None:
+    """A table without positions, such as a list of vessels, is passed over in a folder."""
+    try:
+        require_complete(layout, names, options)
+    except InvalidInput as error:
+        raise (_Unrecognised(str(error)) if layout.missing else error) from None
+
+
 class _FileReader:
     def __init__(self, options: ReadOptions, tally: Tally) -> None:
         self.share_of_file: float | None = None
@@ -130,11 +138,8 @@ class _FileReader:
 
         if batches := read_feed(head, rest, self._options, self._tally):
             return batches
-        try:
-            if header:
-                require_complete(header.layout, header.names, self._options)
-        except InvalidInput as error:
-            raise _Unrecognised(str(error)) from None
+        if header:
+            _require_positions(header.layout, header.names, self._options)
         raise _Unrecognised(
             "found no NMEA, no JSON and no header that names a vessel id, latitude and longitude; "
             "name the columns with --column, or set --encoding if the text is not UTF-8"
@@ -159,7 +164,7 @@ class _FileReader:
             table = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
             names = table.collect_schema().names()
             layout = find_layout(names, self._options)
-            require_complete(layout, names, self._options)
+            _require_positions(layout, names, self._options)
             normaliser = Normaliser(self._options, layout.habits)
             row_count = table.select(pl.len()).collect().item()
             fields = table.select(

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from leadline_ais.readers.ais_messages import unscale
-from leadline_ais.readers.columns import POSITION_TYPES
+import orjson
+
+from leadline_ais.readers.ais_codes import LAST_SECOND_CODE, POSITION_TYPES, unscale
 from leadline_ais.readers.faults import Fault
-from leadline_ais.readers.layout import Habits, find_layout, plain
-from leadline_ais.readers.nmea import NmeaReader
+from leadline_ais.readers.layout import ALIASES, find_layout, plain
+from leadline_ais.readers.nmea import NmeaReader, holds_nmea
+from leadline_ais.readers.providers import Habits
 from leadline_ais.readers.rows import Rows
 
 MAX_DEPTH = 8
@@ -18,7 +21,12 @@ _MAX_KEYS = 1000
 
 _MMSI_IN_KEY = re.compile(r'(?:^|/)"?([0-9]{9})"?(?:/|\s*$|\s)')
 # Other nested objects, such as a destination, may hold a place that is not the vessel's.
-_WRAPPERS = {"position", "lastposition", "location", "vessel", "data", "payload", "message", "value", "ais"}
+_WRAPPERS = {
+    "position", "lastposition", "lastknownposition", "lastpositionupdate", "location", "geometry",
+    "vessel", "vessels", "node", "staticdata", "data", "payload", "message", "value", "ais",
+}  # fmt: skip
+_SENTENCE = re.compile(r'[^"]*(?:[!$][A-Z-]{5},|\\$)[^"]*')
+_BEST_TIME_KEY = ALIASES["timestamp"].split()[0]
 _AISSTREAM_TYPES = {
     "PositionReport": 1,
     "BaseStationReport": 4,
@@ -56,9 +64,13 @@ class JsonReader:
         """`key` is a Kafka key or an MQTT topic, which names the vessel if the record does not."""
         if type(value) is dict and (shape := self._shapes.get(tuple(value))) and shape.is_plain:
             self._add(value, shape)
-        else:
+        elif not isinstance(value, str):
             label = key.decode(errors="replace") if isinstance(key, bytes) else key
             self._read_any(value, _mmsi_in(label), nmea, MAX_DEPTH)
+        elif _SENTENCE.fullmatch(value):  # gpsd and Signal K log sentences between their JSON
+            nmea.read(value.encode(errors="replace"))
+        else:
+            self._rows.reject(Fault.BAD_JSON)
 
     def _add(self, record: dict[Any, Any], shape: _Shape) -> None:
         rows = self._rows
@@ -105,19 +117,14 @@ class JsonReader:
         in_key = _mmsi_in(record.get("key")) or _mmsi_in(record.get("topic"))
         vessel_id = record.get(names.get("vessel_id", "")) or in_key or outer_id
         if not shape.has_position:
+            wrapped = {key: inner for key in shape.wrappers if (inner := _unpacked(record[key]))}
+            if wrapped and not record.get("nmea"):
+                self._read_any(self._flattened(record, wrapped), vessel_id, nmea, depth - 1)
+                return
             if sentences := _sentences(record):
                 nmea.read(sentences, record.get(names.get("timestamp", "")))
                 return
-            if wrappers := [key for key in shape.wrappers if isinstance(record[key], dict)]:
-                flat = {key: cell for key, cell in record.items() if key not in wrappers}
-                for key in wrappers:
-                    flat |= record[key]
-                self._read_any(flat, vessel_id, nmea, depth - 1)
-                return
-            lists = [cell for cell in record.values() if isinstance(cell, list)]
-            if (
-                lists := [cell for cell in lists if not cell or isinstance(cell[0], dict)]
-            ) and "scaled" not in record:
+            if (lists := _lists_of_objects(record)) and "scaled" not in record:
                 self._read_any(lists, vessel_id, nmea, depth)
                 return
             if vessel_id is None:
@@ -129,6 +136,20 @@ class JsonReader:
         if record.get("scaled") is False and shape.has_position:
             _scale(record, names)
         self._add(record, shape)
+
+    def _flattened(self, record: dict[str, Any], wrapped: dict[str, dict[str, Any]]) -> dict[str, Any]:
+        """Envelopes and static data have times of their own, so the one nearest to the position stands."""
+        parts = [{key: cell for key, cell in record.items() if key not in wrapped}, *wrapped.values()]
+        if any(len(part) > _MAX_KEYS for part in parts):
+            return max(parts, key=len)
+        flat: dict[str, Any] = {}
+        time_key, time = self._rows.options.columns.get("timestamp") or _BEST_TIME_KEY, None
+        for part in sorted(parts, key=lambda part: self._shape(part).has_position):
+            flat |= part
+            own_time = part.get(self._shape(part).names.get("timestamp", ""))
+            if own_time is not None and not (isinstance(own_time, int) and own_time <= LAST_SECOND_CODE):
+                time = own_time
+        return flat if time is None else flat | {time_key: time}
 
     def _read_aisstream(self, record: dict[str, Any]) -> None:
         kind = str(record["MessageType"])
@@ -169,17 +190,36 @@ def _mmsi_in(key: Any) -> str | None:
 def _flat_feature(feature: dict[str, Any]) -> dict[str, Any]:
     """A feature's own `id` numbers the feature, so it is not taken for the vessel's."""
     flat: dict[str, Any] = ({"mmsi": feature["mmsi"]} if "mmsi" in feature else {}) | feature["properties"]
-    geometry = _object(feature.get("geometry"))
+    return flat | _point(_object(feature.get("geometry")))
+
+
+def _point(geometry: dict[str, Any]) -> dict[str, Any]:
     point = geometry.get("coordinates")
-    if not isinstance(point, list) or len(point) < 2:
-        return flat
-    return flat | {"lon": point[0], "lat": point[1]}
+    return {"lon": point[0], "lat": point[1]} if isinstance(point, list) and len(point) >= 2 else {}
+
+
+def _unpacked(cell: Any) -> dict[str, Any]:
+    """The fields in a wrapper's value, which dumps of Kafka and MQTT hold as a string."""
+    if isinstance(cell, str) and cell.startswith("{"):
+        with suppress(orjson.JSONDecodeError):
+            cell = orjson.loads(cell)
+    inner = _object(cell)
+    return _point(inner) if inner.get("type") == "Point" else inner
+
+
+def _lists_of_objects(record: dict[str, Any]) -> list[list[Any]]:
+    lists = (cell for cell in record.values() if isinstance(cell, list))
+    return [cell for cell in lists if not cell or isinstance(cell[0], dict)]
 
 
 def _sentences(record: dict[str, Any]) -> bytes:
-    lines = record.get("nmea")
-    lines = lines if isinstance(lines, list) else [lines]
-    return "\n".join(line for line in lines if isinstance(line, str)).encode(errors="replace")
+    """Those of the first field that holds any."""
+    for cell in record.values():
+        lines = cell if isinstance(cell, list) else [cell]
+        text = "\n".join(line for line in lines if isinstance(line, str)).encode(errors="replace")
+        if holds_nmea(text):
+            return text
+    return b""
 
 
 def _scale(record: dict[str, Any], names: dict[str, str]) -> None:

@@ -23,7 +23,7 @@ _LONGEST_TOKEN_CHARS = 12
 _STARTS_AS_JSON = re.compile(rb'[\s\[]*(?:\{\s*["}]|\]\s*$)')
 _OBJECT = re.compile(rb'^[^#!\n{]*\{\s*"[^"\n]*"\s*:', re.MULTILINE)
 _LIST_OF_OBJECTS = re.compile(r"\[\s*(?=\{)")
-_NEXT_RECORD = re.compile(r"\n( *+)(?=[^\n{]*+\{)|\}\s*+,?\s*+(?=\{)")
+_NEXT_RECORD = re.compile(r"\n( *+)(?=[^\n{]*+\{|[!$\\])|\}\s*+,?\s*+(?=\{)")
 _PUNCTUATION = " \t\n[],}\x1e"
 _DECODER = json.JSONDecoder()
 
@@ -37,7 +37,10 @@ def holds_json(text: bytes) -> bool:
 
 
 def json_values(chunks: Iterable[bytes], reject: Callable[[Fault], None]) -> Iterator[tuple[str, Any]]:
-    """Each object, and the label before it on its line, where tools print a topic or a key."""
+    """Each object, and the label before it on its line, where tools print a topic, a key or a time.
+
+    A line of text between objects comes as a string.
+    """
     text, start, is_lines = "", 0, True
     for more in codecs.iterdecode(chunks, "utf-8", "replace"):
         text, start = text[start:] + more, 0
@@ -70,7 +73,7 @@ def _scan(
         value, end = _decode(text, opening)
         if end is None and not is_last and len(text) - opening <= MAX_VALUE_CHARS:
             return start
-        _reject_stray(skipped, reject)
+        yield from _stray(skipped)
         if value is not None and end is not None:
             yield label, value
             start = end
@@ -81,10 +84,10 @@ def _scan(
                 Fault.TOO_LONG if end is None and len(text) - opening > MAX_VALUE_CHARS else Fault.BAD_JSON
             )
             start = _after_broken(text, opening, len(label) if label.isspace() else 0, end)
-    if is_last or len(text) - start > MAX_VALUE_CHARS:
-        _reject_stray(text[start:].split("\n"), reject)
-        return len(text)
-    return start
+    stop = max(text.rfind("\n", start) + 1, start)
+    stop = len(text) if is_last or len(text) - stop > MAX_VALUE_CHARS else stop
+    yield from _stray(text[start:stop].split("\n"))
+    return stop
 
 
 def _decode(text: str, start: int) -> tuple[Any, int | None]:
@@ -117,7 +120,7 @@ def _after_broken(text: str, opening: int, indent: int, error: int | None) -> in
     return len(text)
 
 
-def _reject_stray(lines: list[str], reject: Callable[[Fault], None]) -> None:
+def _stray(lines: list[str]) -> Iterator[tuple[str, str]]:
     for line in lines:
         if line.strip(_PUNCTUATION) and not line.startswith(("#", "//", "```")):
-            reject(Fault.BAD_JSON)
+            yield "", line

@@ -25,13 +25,24 @@ _TAG_TIME = re.compile(rb",c:([^,]+)")
 _TAG_STATION = re.compile(rb",s:([^,]+)")
 _TAG_GROUP = re.compile(rb",(?:g:\d+-\d+-|\dG\d:)(\w+)")
 _EPOCH = rb"(?:\d{10}|\d{13,14})(?:\.\d+)?"
-_DATED = rb"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d{8})[T _]\d[\d:.]+(?: ?[AP]M)?(?: ?(?:Z|UTC|[+-]\d\d:?\d\d))?"
+_DATE = rb"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d{8}|\d\d?[- ][A-Za-z]{3}[- ]\d{4}"
+_CLOCK = rb"(?:[T _]\d|, ?\d\d?:|[;\t]\d\d?:)[\d:.]+(?: ?[AP]M)?"
+_ZONE_NAME = rb"[CEW]ES?T|(?:[ACEHMNP]|A[CEKW]|NZ)[SD]T|[BIJK]ST|SAST|MSK"
+_ZONE = rb"(?: ?(?:Z|UTC|GMT|%b))?(?: ?[+-]\d\d:?\d\d|[+-]\d\d?)?" % _ZONE_NAME
+_CTIME = rb"[A-Z][a-z]{2} +\d\d? \d\d:[\d:.]+(?: [A-Z]+)? \d{4}"
+_DATED = rb"(?:%b)%b%b|%b" % (_DATE, _CLOCK, _ZONE, _CTIME)
 _LOGGED_TIME = re.compile(rb"(?<![\w.])(%b|%b)(?![\w.])" % (_DATED, _EPOCH))
 _TRAILING_STATION = re.compile(rb",([rb]\w+)")
 
 
 def holds_nmea(text: bytes) -> bool:
     return _ANY_AIS.search(text) is not None
+
+
+def logged_time(text: bytes) -> float | str | None:
+    """The time that a logger put before a record."""
+    match = _LOGGED_TIME.search(text)
+    return match and _time(match[1])
 
 
 @dataclass
@@ -217,8 +228,8 @@ def _before(prefix: bytes) -> _Context | None:
             if star and stated.strip().upper().zfill(2) != b"%02X" % _checksum(fields):
                 return None
             tags += b"," + fields
-    time = _TAG_TIME.search(tags) or (_LOGGED_TIME.search(logged) if logged else None)
-    return _Context(time and _time(time[1]), tags)
+    time = _TAG_TIME.search(tags)
+    return _Context(_time(time[1]) if time else logged_time(logged), tags)
 
 
 def _after(rest: bytes) -> _Context:

@@ -31,7 +31,7 @@ class ReadOptions:
         for role in self.columns.keys() - ALIASES.keys():
             raise InvalidInput(f"--column names the role {role!r}; it must be one of {', '.join(ALIASES)}")
         if self.speed_unit is not None and self.speed_unit not in KNOTS_PER_UNIT:
-            raise InvalidInput(f"--speed-unit is {self.speed_unit!r}; it must be kn, km/h, m/s or mph")
+            raise InvalidInput(f"--speed-unit is {self.speed_unit!r}; it must be kn, 0.1kn, km/h, m/s or mph")
         try:
             "".encode(codecs.lookup(self.encoding).name)
         except (LookupError, ValueError):

@@ -9,8 +9,8 @@ import polars as pl
 from leadline_ais.readers.ais_messages import decode_payloads, payload_fault
 from leadline_ais.readers.columns import Batch, Normaliser, Reject
 from leadline_ais.readers.faults import Fault, Tally
-from leadline_ais.readers.layout import Habits
 from leadline_ais.readers.options import ReadOptions
+from leadline_ais.readers.providers import Habits
 
 _NEEDED_ROLES = ("vessel_id", "lat", "lon")
 _NUMBER_TYPES = {int, float}
@@ -21,7 +21,7 @@ class Rows:
 
     def __init__(self, options: ReadOptions, tally: Tally, is_stream: bool = False) -> None:
         self.options, self.tally = options, tally
-        self.roles = [role for role in options.roles if role != "geometry"]
+        self.roles = options.roles
         self.by_habits: defaultdict[Habits, list[tuple[Any, ...]]] = defaultdict(list)
         self.record = 0
         """The index of the record that is being read."""

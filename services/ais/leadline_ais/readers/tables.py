@@ -7,8 +7,9 @@ from functools import cached_property
 
 import polars as pl
 
+from leadline.errors import InvalidInput
 from leadline_ais.readers.faults import Fault, Tally
-from leadline_ais.readers.layout import KNOTS_PER_UNIT, Layout, find_layout
+from leadline_ais.readers.layout import ALIASES, Layout, find_layout, knots_per_unit, plain
 from leadline_ais.readers.options import ReadOptions
 
 MAX_COLUMNS = 1000
@@ -96,6 +97,8 @@ class TableReader:
             raw = self._parse(block)
         except pl.exceptions.ComputeError:  # text after a closing quote
             raw = self._parse(self._mended(block))
+        if "lat" in raw and raw["lat"].dtype == pl.String:
+            _refuse_other_header(raw["lat"])
         return raw.filter(pl.any_horizontal(pl.all().is_not_null())) if raw["vessel_id"].has_nulls() else raw
 
     def _is_plain(self, block: bytes) -> bool:
@@ -140,6 +143,16 @@ class TableReader:
                 )
                 lines[number] = self._header.separator.join(quoted).encode()
         return b"\n".join([*filter(None, lines), b""])
+
+
+def _refuse_other_header(lat_cells: pl.Series) -> None:
+    """Files that were joined end to end may differ in order, which would swap latitude and longitude."""
+    other_names = " ".join(ALIASES[role] for role in ("vessel_id", "timestamp", "lon", "sog", "cog")).split()
+    for cell in lat_cells.filter(lat_cells.str.contains("^[A-Za-z]{3}")).unique():
+        if plain(cell) in other_names:
+            raise InvalidInput(
+                f"a later header has {cell!r} in the latitude's column; give each table its file"
+            )
 
 
 def _broken_row(line: bytes, lines: list[bytes], number: int, header: Header) -> list[str]:
@@ -194,10 +207,10 @@ def _fitted(header: Header, first_row: list[str], row_bytes: int, options: ReadO
     if len(first_row) <= MAX_COLUMNS and not "".join(first_row[header.width :]).strip():
         header = replace(header, width=max(header.width, len(first_row)))
     units = dict(zip(header.names, first_row, strict=False))
-    unit = units.get(header.layout.names.get("sog", ""), "").strip(" ()[]").lower()
-    if unit not in KNOTS_PER_UNIT:
+    unit = units.get(header.layout.names.get("sog", ""), "").strip(" ()[]")
+    if not unit[:1].isalpha() or knots_per_unit(unit) is None:
         return header
-    habits = header.layout.habits._replace(knots_per_unit=KNOTS_PER_UNIT[options.speed_unit or unit])
+    habits = header.layout.habits._replace(knots_per_unit=knots_per_unit(options.speed_unit or unit))
     return replace(header, layout=replace(header.layout, habits=habits), end=header.end + row_bytes)
 
 

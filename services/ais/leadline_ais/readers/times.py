@@ -7,9 +7,10 @@ import polars as pl
 from leadline.errors import InvalidInput
 from leadline.units import DAY_S
 from leadline_ais.readers import values
+from leadline_ais.readers.ais_codes import LAST_SECOND_CODE
 from leadline_ais.readers.faults import Fault, Tally
-from leadline_ais.readers.layout import Habits
 from leadline_ais.readers.options import ReadOptions
+from leadline_ais.readers.providers import Habits
 from leadline_ais.readers.rules import EARLIEST_S, LATEST_S
 
 UNREADABLE_US = -1
@@ -35,11 +36,13 @@ _DATES = (
     r"^(?:[a-z]+,? )?(?<day>\d\d?)\.?[-/ ]?(?<month>[a-z]{3})[a-z]*\.?[-/ ]?(?<year>\d{4}|\d\d)",
     r"^(?:[a-z]+,? )?(?<month>[a-z]{3})[a-z]*\.? (?<day>\d\d?),? (?<year>\d{4})",
 )
+_CTIME = r"^(?:[a-z]{3} )?([a-z]{3}) +([0-9]{1,2}) ([0-9]{2}:[0-9:.]+(?: [a-z]+)?) ([0-9]{4})$"
 _YEARLESS = r"^(?<year>)(?<month>\d\d)(?<day>\d\d) "
 _CLOCK = (
-    r"(?:(?:,? +|[t_:-])?(?<hour>\d\d?)[:.]?(?<minute>\d\d)"
+    r"(?:(?:,? +|[t_:;,\t-])?(?<hour>\d\d?)[:.]?(?<minute>\d\d)"
     r"(?:[:.]?(?<seconds>\d\d(?:[.,]\d+)?))? ?(?<half>[ap]m)?)?"
-    r" ?(?<utc>z|utc|gmt)?(?: ?(?<sign>[+-])(?<zone_h>\d\d?)(?::?(?<zone_min>\d\d))?(?: [a-z]{3,5})?)?$"
+    r" ?(?<utc>z|utc|gmt)?(?: ?(?<sign>[+-])(?<zone_h>\d\d?)(?::?(?<zone_min>\d\d))?(?: [a-z]{3,5})?)?"
+    r"(?<zone_name>[a-z]{2,4}t|msk)?$"
 )
 
 
@@ -132,8 +135,7 @@ class TimeReader:
         times = numbers.to_frame().select(pl.coalesce(epochs).round().cast(pl.Int64)).to_series()
         if times.null_count() == numbers.null_count():
             return times
-        # AIS has a `timestamp` of its own, which is only the second of the minute.
-        numbers = numbers.fill_nan(None).set(numbers.is_between(0, 63).fill_null(False), None)
+        numbers = numbers.fill_nan(None).set(numbers.is_between(0, LAST_SECOND_CODE).fill_null(False), None)
         digits = numbers.cast(pl.Int64, strict=False).cast(pl.String).str.extract(r"^(\d{12}|\d{14})$")
         times = times.fill_null(self._from_parts(_parts(digits, _DATES[1])))
         elapsed_s = (numbers - _SPREADSHEET_DAYS_TO_1970) * DAY_S
@@ -153,6 +155,7 @@ class TimeReader:
         if rows.is_empty():
             return times
         words = words.gather(rows).str.normalize("NFKC").str.to_lowercase()
+        words = words.str.replace(_CTIME, "${1} ${2} ${4} ${3}")
         spelled = pl.repeat(None, len(words), dtype=pl.Int64, eager=True)
         for pattern in (_DATES[0], _EITHER_ORDER, *_DATES[1:], _YEARLESS):
             if not words.str.contains(_ascii(pattern + _CLOCK)).any():
@@ -180,6 +183,8 @@ class TimeReader:
         hour = pl.when(half.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
         clock_s = hour.fill_null(0) * 3600 + minute.fill_null(0) * 60 + seconds
         is_sound = (clock_s <= DAY_S + 1) & (minute.fill_null(0) < 60) & (seconds < 61)
+        if self._options.time_zone is None:  # an abbreviation such as CST names several zones
+            is_sound &= pl.col("zone_name").is_null()
         local_us = date.str.to_date("%Y-%m-%d", strict=False).cast(pl.Int64) * (DAY_S * SECOND_US)
         local_us += pl.when(is_sound).then(clock_s * SECOND_US + 1e-4).cast(pl.Int64)
         zone_h, zone_min = (

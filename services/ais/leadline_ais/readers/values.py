@@ -14,6 +14,7 @@ _DEGREES = (
     rf"(?:\b(?<minutes>{_PART}) ?['′’: ]? ?(?:\b(?<seconds>{_PART}) ?(?:[\"”]|''|′′)? ?)?)?"
     r"(?<after>[NSEW-])?$"
 )
+_HEX_POINT = r"(?i)^01(?:01000000|01000020[0-9a-f]{8})([0-9a-f]{32})$"
 
 # The first words of the Danish Maritime Authority's and others' names for AIS ship types.
 _SHIP_TYPE_WORDS = {
@@ -31,6 +32,11 @@ _GEAR_NAMES = {
     **dict.fromkeys(["围网", "purseseine", "purse_seines", "purse_seiner", "purse_seiners"], "purse_seine"),
     **dict.fromkeys(["刺网", "gill_net", "gillnets", "gill_nets", "gillnetter", "gillnetters"], "gillnet"),
 }
+
+
+def column(raw: pl.DataFrame, role: str) -> pl.Series:
+    """All null if the input has no such column."""
+    return raw[role] if role in raw else pl.repeat(None, len(raw), dtype=pl.Float64, eager=True)
 
 
 def text(cells: pl.Series) -> pl.Series:
@@ -72,18 +78,25 @@ def number(cells: pl.Series, hemispheres: str = "") -> pl.Series:
 
 
 def point(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Latitude and longitude of a point in well-known text, or in GeoParquet's well-known binary."""
+    """Latitude and longitude of a point in well-known text or binary, which PostGIS exports in hex."""
     if cells.dtype == pl.Binary:
-        points = cells.set(~cells.bin.starts_with(b"\x01\x01\0\0\0").fill_null(False), None)
-        lon, lat = (points.bin.slice(start, 8).bin.reinterpret(dtype=pl.Float64) for start in (5, 13))
-        return lat, lon
-    lon, lat = cells.cast(pl.String).str.extract_groups(r"(?i)POINT ?Z? ?\( ?(\S+) ([^\s)]+)").struct.unnest()
+        cells = cells.bin.encode("hex")
+    words = cells.cast(pl.String)
+    packed = words.str.extract(_HEX_POINT).str.decode("hex")
+    spelled = words.str.extract_groups(r"(?i)POINT ?Z? ?\( ?(\S+) ([^\s)]+)").struct.unnest()
+    lon, lat = (
+        packed.bin.slice(start, 8).bin.reinterpret(dtype=pl.Float64).fill_null(number(part))
+        for start, part in zip((0, 8), spelled, strict=True)
+    )
     return lat, lon
 
 
 def code(cells: pl.Series) -> pl.Series:
     """The whole number in cells such as `18`, `18.0` and `AIS.18`."""
     if not cells.dtype.is_numeric():
+        whole = cells.cast(pl.String).cast(pl.Int16, strict=False)
+        if whole.null_count() == cells.null_count():
+            return whole
         cells = cells.cast(pl.String).str.extract(r"^\s*(?:AIS\.)?([0-9]{1,4})(?:\.0)?\s*$")
     return cells.cast(pl.Int16, strict=False)
 
