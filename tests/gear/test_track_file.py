@@ -59,6 +59,7 @@ def test_a_plan_gives_its_track_across_the_antimeridian_and_its_current(read):
         (CLEAN.replace("30.5", "30,5"), "line 3 has more cells"),
         (CLEAN.replace("30.5", "far"), "east_m of fix 2 is 'far'"),
         ("time_s,lat,lon\n0,120,30\n", "lat of fix 1 is 120"),
+        pytest.param(CLEAN + "0,0,0\n" * 19_999, "over 20,000 fixes", id="long"),
         pytest.param(CLEAN.ljust(MAX_BYTES + 1), "is over 8 MB", id="large"),
     ],
 )

@@ -1,6 +1,7 @@
 """Reads a gear file, and the presets that are gear files themselves."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import fields
@@ -18,6 +19,11 @@ from leadline_gear.core.design import MAX_PANELS, Floatline, Gear, Leadline, Pan
 FORMAT_VERSION = 1
 DEFAULT_PRESET = "paper"
 
+# tomllib's memory grows with the square of a key's parts: one key that fills a file would take 10 GB.
+_MOST_KEY_PARTS = 32
+_DEEP_KEY = re.compile(
+    rf"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){{{_MOST_KEY_PARTS}}}"""
+)
 _GEAR = TypeAdapter(Gear)
 _TABLES: dict[str, Any] = {
     "floatline": Floatline,
@@ -45,6 +51,8 @@ def preset(name: str) -> Gear:
 def parse_gear(text: str) -> Gear:
     if len(text) > MAX_GEAR_FILE_CHARS:
         raise InvalidInput(f"the gear file has over {MAX_GEAR_FILE_CHARS:,} characters")
+    if _DEEP_KEY.search(text):
+        raise InvalidInput(f"the gear file has a key of over {_MOST_KEY_PARTS} parts")
     try:
         values = tomllib.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:

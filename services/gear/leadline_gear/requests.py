@@ -17,9 +17,9 @@ from leadline_gear.core.shooting import MAX_TOWLINE_M, Hauling, Track, circle
 from leadline_gear.core.simulation import DEFAULT_COLUMNS, MAX_DURATION_S, SeineSet
 from leadline_gear.core.structure import Water
 from leadline_gear.gear_file import DEFAULT_PRESET, check_gear, parse_gear, preset
+from leadline_gear.track_file import MAX_FIXES
 
 MAX_COLUMNS = 640
-MAX_FIXES = 20_000
 MAX_LAYERS = 64
 MAX_TARGETS = 32
 

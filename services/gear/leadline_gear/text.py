@@ -6,7 +6,7 @@ import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from leadline.terminal import to_json
+from leadline.terminal import aligned, to_json
 from leadline.units import KGF_N
 from leadline.v1.gear_pb2 import DepthArrival, GetSinkingProfileResponse, LeadlinePoint, SimulateSetResponse
 
@@ -99,7 +99,7 @@ def set_summary(result: SimulateSetResponse) -> str:
     figures = "\n".join(f"{label + ':':<28}{value}" for label, value in set_figures(result).items())
     title = f"{result.gear_name}, {result.floatline_m:g} m. {headline(result)}"
     key = "Times to a depth, and the two mean sinking speeds, count from each point's entry."
-    return "\n\n".join([title, figures, _aligned(point_rows(result)), key])
+    return "\n\n".join([title, figures, aligned(point_rows(result), str.rjust), key])
 
 
 def set_csv(result: SimulateSetResponse) -> str:
@@ -116,7 +116,8 @@ def profile_table(profile: GetSinkingProfileResponse) -> str:
     shown = [index for index, since_s in enumerate(profile.since_entry_s) if since_s and since_s % 60 == 0]
     rows = [["Point", *(f"{profile.since_entry_s[index]:g} s" for index in shown)]]
     rows += [[point.name, *(_number(point.depth_m[index]) for index in shown)] for point in profile.points]
-    return f"{profile.gear_name}: depth of the leadline in metres, by time since entry\n\n{_aligned(rows)}"
+    title = f"{profile.gear_name}: depth of the leadline in metres, by time since entry"
+    return f"{title}\n\n{aligned(rows, str.rjust)}"
 
 
 def profile_csv(profile: GetSinkingProfileResponse) -> str:
@@ -127,7 +128,7 @@ def profile_csv(profile: GetSinkingProfileResponse) -> str:
 
 
 def comparison_table(results: Results) -> str:
-    return _aligned(comparison_rows(results))
+    return aligned(comparison_rows(results), str.rjust)
 
 
 def comparison_csv(results: Results) -> str:
@@ -152,11 +153,6 @@ def _arrival(arrival: DepthArrival) -> str:
 
 def _number(value: float | None, decimals: int = 0) -> str:
     return _NONE if value is None else f"{value:z.{decimals}f}"
-
-
-def _aligned(rows: Rows) -> str:
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows)
 
 
 def _csv(rows: Iterable[Sequence[object]]) -> str:

@@ -1,10 +1,12 @@
 """Reads a track to shoot along: a plan's JSON, or a CSV file."""
 
 import csv
+import io
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from leadline.units import MEGABYTE
 from leadline.v1.gear_pb2 import CurrentProfile, ShootingFix
 
 MAX_BYTES = 8 * MEGABYTE
+MAX_FIXES = 20_000
 
 _HEADER = re.compile(r"\btime[_ ]s\b", re.IGNORECASE)
 _NEEDS = "time_s with lat and lon, or time_s with east_m and north_m"
@@ -33,7 +36,7 @@ def read_track(path: Path) -> tuple[list[ShootingFix], CurrentProfile]:
             plan = json.loads(text)
             ParseDict(plan.get("inputs", {}).get("current", {}), current)
             return _fixes(plan["track"]), current
-        return _fixes(list(_csv_rows(text))), current
+        return _fixes(_csv_rows(text)), current
     except (LookupError, TypeError, AttributeError):
         raise InvalidInput(f"{path} holds no track: each fix needs {_NEEDS}") from None
     except (InvalidInput, ValueError, ParseError, RecursionError, csv.Error) as error:
@@ -42,20 +45,25 @@ def read_track(path: Path) -> tuple[list[ShootingFix], CurrentProfile]:
 
 def _csv_rows(text: str) -> Iterator[dict[str, str]]:
     """The rows under the line that names `time_s`."""
-    lines = text.splitlines() or [""]
-    start = next((index for index, line in enumerate(lines) if _HEADER.search(line)), 0)
-    separator = max(",;\t|", key=lines[start].count)
-    header, *rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    lines = io.StringIO(text, newline=None)
+    start, heading = next(((at, line) for at, line in enumerate(lines) if _HEADER.search(line)), (0, ""))
+    separator = max(",;\t|", key=heading.count)
+    rows = csv.reader(chain([heading], lines), delimiter=separator, skipinitialspace=True)
+    header = next(rows)
     names = [name.strip().lower().replace(" ", "_") for name in header]
     for number, row in enumerate(rows, start=start + 2):
-        if any(cell.strip() for cell in row[len(names) :]):
+        if not "".join(row).strip() or row == header:
+            continue
+        if "".join(row[len(names) :]).strip():
             raise ValueError(f"line {number} has more cells than the header")
-        if any(cell.strip() for cell in row) and row != header:
-            cells = row if separator == "," else [cell.replace(",", ".") for cell in row]
-            yield dict(zip(names, cells, strict=False))
+        cells = row if separator == "," else [cell.replace(",", ".") for cell in row]
+        yield dict(zip(names, cells, strict=False))
 
 
-def _fixes(rows: Sequence[Mapping[str, Any]]) -> list[ShootingFix]:
+def _fixes(records: Iterable[Mapping[str, Any]]) -> list[ShootingFix]:
+    rows = list(islice(records, MAX_FIXES + 1))
+    if len(rows) > MAX_FIXES:
+        raise ValueError(f"there are over {MAX_FIXES:,} fixes")
     names = ("time_s", "east_m", "north_m") if "east_m" in rows[0] else ("time_s", "lon", "lat")
     values = [
         [_number(row[name], f"{name} of fix {index + 1}") for name in names] for index, row in enumerate(rows)

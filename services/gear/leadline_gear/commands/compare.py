@@ -1,12 +1,16 @@
 """`leadline gear compare`."""
 
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from leadline.errors import InvalidInput, LeadlineError
+from leadline.files import check_outputs
 from leadline.terminal import ServerOption, progress
 from leadline_gear.commands.options import (
+    SETS_AT_ONCE,
     CurrentOption,
     DepthOption,
     DurationOption,
@@ -51,7 +55,13 @@ def compare(
     from leadline_gear import text
     from leadline_gear.sweeps import swept
 
-    with gear_client(server) as client, progress("Simulating") as report_progress:
+    check_outputs(report, inputs=map(Path, gears or []))
+    with (
+        # A running service has other callers, so it gets one set at a time.
+        ThreadPoolExecutor(1 if server else SETS_AT_ONCE) as pool,
+        gear_client(server) as client,
+        progress("Simulating") as report_progress,
+    ):
         presets = {preset.definition.name: preset.definition for preset in client.list_gears()}
         requests = {
             name: gear_pb2.SimulateSetRequest(
@@ -69,11 +79,11 @@ def compare(
             requests = swept(requests, sweep, presets)
         if len(requests) > MAX_SETS:
             raise InvalidInput(f"that is {len(requests)} sets; at most {MAX_SETS} can be compared")
-        results = {}
-        for done, (label, request) in enumerate(requests.items()):
+        results, responses = {}, pool.map(client.simulate_set, requests.values())
+        for done, label in enumerate(requests):
             report_progress(done / len(requests), label)
             try:
-                results[label] = client.simulate_set(request)
+                results[label] = next(responses)
             except LeadlineError as error:
                 raise type(error)(f"{label}: {error}") from None
     if report:

@@ -1,5 +1,6 @@
 """What the gear commands share: their options, and the service that they call."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from enum import StrEnum
@@ -10,6 +11,9 @@ import typer
 
 if TYPE_CHECKING:
     from leadline.client import GearClient
+
+SETS_AT_ONCE = min(os.cpu_count() or 1, 8)
+"""On a command's own service."""
 
 
 class Format(StrEnum):
@@ -50,5 +54,5 @@ def gear_client(server: str | None) -> Iterator["GearClient"]:
         if server is None:
             from leadline.serving import embedded
 
-            server = stack.enter_context(embedded("gear"))
+            server = stack.enter_context(embedded("gear", max_runs=SETS_AT_ONCE))
         yield stack.enter_context(GearClient(server, timeout_s=300))

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from leadline.files import check_outputs
 from leadline.terminal import ServerOption, progress, to_json
 from leadline_gear.commands.options import (
     CurrentOption,
@@ -70,6 +71,7 @@ def simulate(
     from leadline_gear import text
     from leadline_gear.film import film_set
 
+    check_outputs(report, inputs=[Path(gear), track])
     request = gear_pb2.SimulateSetRequest(
         gear=gear_choice(gear),
         shooting_speed_kn=shooting_speed_kn,
@@ -100,9 +102,8 @@ def simulate(
         from leadline_gear.report import write_set_report
 
         write_set_report(report, film)
-    print(
-        {Format.TEXT: text.set_summary, Format.JSON: to_json, Format.CSV: text.set_csv}[output](film.result)
-    )
+    writers = {Format.TEXT: text.set_summary, Format.JSON: to_json, Format.CSV: text.set_csv}
+    print(writers[output](film.result))
 
 
 def profile(
@@ -126,8 +127,5 @@ def profile(
     )
     with gear_client(server) as client:
         response = client.get_sinking_profile(request)
-    print(
-        {Format.TEXT: text.profile_table, Format.JSON: to_json, Format.CSV: text.profile_csv}[output](
-            response
-        )
-    )
+    writers = {Format.TEXT: text.profile_table, Format.JSON: to_json, Format.CSV: text.profile_csv}
+    print(writers[output](response))
