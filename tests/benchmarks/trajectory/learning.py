@@ -17,7 +17,7 @@ from leadline_trajectory.core.recipes import RECIPES, Method
 from tests.benchmarks.harness import row
 
 RECIPE = RECIPES[Method.OPTIMAL]
-SEEDS = (11, 12, 13, 14, 15)
+SEEDS = range(11, 26)
 PATIENCE_S = 20
 OUR_SETTINGS = {
     "learning_rate": RECIPE.learning_rate,
@@ -32,8 +32,9 @@ OUR_SETTINGS = {
 
 
 def ours(seed):
+    """A network every 15 episodes, which is about as often as the peer's: every 30 updates."""
     fleet = SteeringFleet(RECIPE.ships)
-    return (checkpoint.network for checkpoint in learn(fleet, replace(RECIPE, checkpoints=120), seed))
+    return (checkpoint.network for checkpoint in learn(fleet, replace(RECIPE, checkpoints=400), seed))
 
 
 def theirs(seed, ships, settings, steps_between):
@@ -69,22 +70,27 @@ def main():
     examiners = [examiner(Method.OPTIMAL, np.random.default_rng(5_000), count) for count in (60, 1000)]
     next(ours(0))  # loads the kernels and torch's optimisers
     learners = {
-        "Leadline": ours,
-        "stable-baselines3, its own settings": lambda seed: theirs(seed, 1, {}, 4000),
-        "stable-baselines3, our settings and 64 ships": lambda seed: theirs(seed, 64, OUR_SETTINGS, 1920),
+        "Leadline": (ours, SEEDS),
+        "stable-baselines3, our settings and 64 ships": (
+            lambda seed: theirs(seed, 64, OUR_SETTINGS, 1920),
+            SEEDS,
+        ),
+        "stable-baselines3, its own settings": (lambda seed: theirs(seed, 1, {}, 4000), SEEDS[:3]),
     }
     medians_s = []
-    for name, learner in learners.items():
-        times_s = [time_to_pass_s(learner(seed), examiners) for seed in SEEDS]
+    for name, (learner, seeds) in learners.items():
+        times_s = sorted(time_to_pass_s(learner(seed), examiners) for seed in seeds)
         medians_s.append(median(times_s))
-        each = ", ".join(
-            f"{time_s:.2f} s" if np.isfinite(time_s) else f"over {PATIENCE_S} s" for time_s in times_s
-        )
-        ratio = min(medians_s[-1], PATIENCE_S) / medians_s[0]
+        least, middle, most = map(_seconds, (times_s[0], medians_s[-1], times_s[-1]))
+        ratio = f"{'over ' * (medians_s[-1] == np.inf)}{min(medians_s[-1], PATIENCE_S) / medians_s[0]:.1f}"
         row(
-            f"Time to 99% closure: {name}",
-            f"{each}; median {'over ' * (medians_s[-1] == np.inf)}{ratio:.1f} × ours",
+            f"CPU time to 99% closure, {len(seeds)} seeds: {name}",
+            f"median {middle}, {ratio} × ours; from {least} to {most}",
         )
+
+
+def _seconds(time_s):
+    return f"{time_s:.2f} s" if np.isfinite(time_s) else f"over {PATIENCE_S} s"
 
 
 if __name__ == "__main__":

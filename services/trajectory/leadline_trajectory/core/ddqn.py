@@ -108,9 +108,8 @@ def _learn(fleet: Fleet, recipe: Recipe, seed: int) -> Iterator[Checkpoint]:
             before, taken, returns, discounts, after = map(torch.from_numpy, batch)
             with torch.no_grad():
                 wanted = double_q_target(returns, discounts, online(after), target(after))
-            loss = nn.functional.mse_loss(
-                online(before).gather(1, taken[:, None]).squeeze(1), wanted
-            )  # Eq. 2
+            valued = online(before).gather(1, taken[:, None]).squeeze(1)
+            loss = nn.functional.mse_loss(valued, wanted)  # Eq. 2
             for weight, gradient in zip(weights, torch.autograd.grad(loss, weights), strict=True):
                 weight.grad = gradient
             optimiser.step()
