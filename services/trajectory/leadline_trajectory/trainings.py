@@ -1,11 +1,8 @@
 """The queue of trainings. Their records are files, so they outlive the service."""
 
-import fcntl
 import importlib.util
 import logging
-import os
 import secrets
-import shutil
 import subprocess
 import sys
 import threading
@@ -25,18 +22,17 @@ from leadline.errors import (
     Unavailable,
     require_range,
 )
-from leadline.files import write_atomically
 from leadline.terminal import to_json
 from leadline.v1 import trajectory_pb2 as pb
 from leadline_trajectory import metrics
 from leadline_trajectory.core.recipes import EPISODES_RANGE, RECIPES, SEED_RANGE
 from leadline_trajectory.policies import PolicyStore
 from leadline_trajectory.requests import method_of
+from leadline_trajectory.training_records import TrainingRecords
 
 log = logging.getLogger(__name__)
 
 _KEPT = 100
-_RECORD_SUFFIX = ".v1.json"
 _UNFINISHED = (pb.TRAINING_STATE_QUEUED, pb.TRAINING_STATE_RUNNING)
 _STOPPED = "the service stopped before the training ended"
 
@@ -45,11 +41,10 @@ class Trainings:
     """Runs one training at a time, each in a process of its own."""
 
     def __init__(self, policy_dir: Path, policies: PolicyStore, most_queued: int) -> None:
-        self._folder = policy_dir / "trainings"
+        self._records = TrainingRecords(policy_dir / "trainings")
         self._policies, self._most_queued = policies, most_queued
         self._jobs: dict[str, pb.Training] = {}
         self._changed = threading.Condition()
-        self._claim: int | None = None
         self._runner = threading.Thread(target=self._run_queue, name="trainings", daemon=True)
         self._process: subprocess.Popen[str] | None = None
         self._stopping = False
@@ -58,7 +53,7 @@ class Trainings:
         """Take up the records of an earlier run, if there was one."""
         with self._changed:
             try:
-                if self._folder.is_dir():
+                if self._records.exist:
                     self._open()
             except FailedPrecondition as error:
                 log.warning("training is not available", extra={"cause": str(error)})
@@ -90,10 +85,9 @@ class Trainings:
                     "(LEADLINE_TRAJECTORY_MAX_QUEUED_TRAININGS)"
                 )
             self._jobs[job.id] = job
-            for old in [other for other in self._jobs.values() if other.state not in _UNFINISHED][
-                : -_KEPT + 1
-            ]:
-                self._record_path(self._jobs.pop(old.id)).unlink(missing_ok=True)
+            ended = [other for other in self._jobs.values() if other.state not in _UNFINISHED]
+            for old in ended[: max(len(self._jobs) - _KEPT, 0)]:
+                self._records.remove(self._jobs.pop(old.id))
             self._record(job)
             return deepcopy(job)
 
@@ -126,58 +120,32 @@ class Trainings:
             for job in self._jobs.values():
                 self._end(job, pb.TRAINING_STATE_FAILED, _STOPPED)
             self._changed.notify_all()
-        if self._claim is not None:
+        if self._records.are_claimed:
             self._runner.join()
-            os.close(self._claim)
-            self._claim = None
+            self._records.release()
 
     def _open(self) -> None:
-        """Claim the folder, so that no other service takes our running job for a dead one."""
-        if self._claim is not None:
+        """Take up the records, and end the jobs that an earlier run left unfinished."""
+        if self._records.are_claimed:
             return
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            claim = os.open(self._folder / "lock", os.O_CREAT | os.O_RDWR, 0o600)
-        except OSError as error:
-            raise FailedPrecondition(
-                f"cannot write to LEADLINE_TRAJECTORY_POLICY_DIR: {error.strerror}"
-            ) from None
-        try:
-            fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(claim)
-            raise FailedPrecondition(
-                "another service trains in this LEADLINE_TRAJECTORY_POLICY_DIR"
-            ) from None
-        self._claim = claim
+        self._records.claim()
         installed = {stored.id for stored in self._policies.newest_first()}
-        for job in sorted(self._read_records(), key=lambda job: job.create_time.ToNanoseconds()):
+        for job in self._records.oldest_first():
             self._jobs[job.id] = job
-            shutil.rmtree(self._folder / job.id, ignore_errors=True)
+            self._records.remove_draft(job)
             if job.id in installed:
                 self._end(job, pb.TRAINING_STATE_SUCCEEDED)
             self._end(job, pb.TRAINING_STATE_FAILED, _STOPPED)
         self._runner.start()
 
-    def _read_records(self) -> Iterator[pb.Training]:
-        for path in self._folder.glob(f"[!.]*{_RECORD_SUFFIX}"):
-            try:
-                job = json_format.Parse(path.read_bytes(), pb.Training(), ignore_unknown_fields=True)
-            except (json_format.ParseError, UnicodeError) as error:
-                log.warning("a training's record is damaged", extra={"file": path.name, "cause": str(error)})
-                continue
-            job.id = path.name.removesuffix(_RECORD_SUFFIX)
-            yield job
-
     def _run_queue(self) -> None:
         while job := self._next():
-            draft = self._folder / job.id
             try:
-                self._run(job, draft)
+                self._run(job, self._records.draft(job))
             except (OSError, LeadlineError, json_format.ParseError) as error:
                 with self._changed:
                     self._end(job, pb.TRAINING_STATE_FAILED, str(error))
-            shutil.rmtree(draft, ignore_errors=True)
+            self._records.remove_draft(job)
 
     def _next(self) -> pb.Training | None:
         def first_queued() -> pb.Training | None:
@@ -188,14 +156,7 @@ class Trainings:
             return first_queued()
 
     def _run(self, job: pb.Training, draft: Path) -> None:
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "leadline_trajectory.trainer",
-            str(draft),
-            to_json(job.request),
-        ]
+        command = [sys.executable, "-Pm", "leadline_trajectory.trainer", str(draft), to_json(job.request)]
         with self._changed:
             if job.state != pb.TRAINING_STATE_QUEUED:
                 return
@@ -244,13 +205,7 @@ class Trainings:
     def _record(self, job: pb.Training) -> None:
         self._count()
         self._changed.notify_all()
-        try:
-            write_atomically(self._record_path(job), to_json(job).encode())
-        except OSError as error:
-            log.error("a training's record was not written", extra={"id": job.id, "cause": error.strerror})
-
-    def _record_path(self, job: pb.Training) -> Path:
-        return self._folder / f"{job.id}{_RECORD_SUFFIX}"
+        self._records.write(job)
 
     def _count(self) -> None:
         counts = Counter(job.state for job in self._jobs.values())
