@@ -8,9 +8,11 @@ import gpxpy
 import pytest
 
 import leadline_trajectory
+from tests.trajectory.sea import sentence
 
 SCHOOL = ("--lat", -2.5, "--lon", 165, "--speed-kn", 2, "--course-deg", 70)
 BUNDLED = Path(leadline_trajectory.__file__).with_name("bundled")
+EXAMPLE_LOG = Path(__file__).parents[2] / "examples/bridge.nmea"
 
 
 def test_plan_starts_what_it_needs_and_steers_with_a_policy_from_train(leadline, tmp_path):
@@ -66,6 +68,34 @@ def test_sonar_fixes_become_a_route_and_a_page_that_plays(leadline, address, sea
         "document.querySelectorAll('#set .scatterlayer .point').length > 100", timeout=120_000
     )
     assert page.locator("#margins .js-line").count() == 1
+
+
+def test_a_plan_reads_only_the_end_of_a_long_log(leadline, address, sea_log, tmp_path):
+    earlier = [sentence("SSTLL,07,0100.0000,N,16500.0000,E,,,T,")] * 100_000
+    (log := tmp_path / "day.nmea").write_text("\n".join([*sea_log[:3], *earlier, *sea_log[: 3 * 400]]))
+    options = ("--format", "rtz-1.0", "--route-name", "set 4", "--server", address)
+    done = leadline("trajectory", "plan", "--fixes", log, *options)
+    assert "Read 300 RMC, 300 HDT, 300 TLL\n" in done.stderr
+    assert 'routeName="set 4"' in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("ending", "cause"),
+    [
+        ([sentence("GPRMC,,V,,,,,,,,,,N")] * 20, "21 fixes after its last usable RMC"),
+        ([sentence("SSTLL,02,0230.0000,S,16500.0000,E,,,T,")], "targets SS1, SS2"),
+    ],
+    ids=["the receiver has lost its fix", "a second target"],
+)
+def test_a_log_whose_end_is_unclear_is_refused(leadline, address, sea_log, ending, cause):
+    log = "\n".join(sea_log[: 3 * 50] + ending)
+    done = leadline("trajectory", "plan", "--fixes", "-", "--server", address, stdin=log, fails=True)
+    assert cause in done.stderr
+
+
+def test_the_example_log_is_guided_to_closure(leadline, address):
+    lines = leadline("trajectory", "guide", EXAMPLE_LOG, "--server", address).stdout.splitlines()
+    assert float(lines[-1].split("CLOSED")[1].split(" m from the skiff")[0].split()[-1]) <= 5
 
 
 def test_guide_reads_a_socket_as_it_reads_a_file(leadline, address, sea_log, tmp_path):

@@ -110,9 +110,34 @@ def test_let_go_is_never_advised_for_a_hopeless_set(client):
     assert max(step.phase for step in advice) == pb.GUIDE_PHASE_APPROACH
 
 
-def test_a_slower_vessel_is_told_so(client):
-    advice = sail(client, sea(speed_m_s=8 * KNOT), setup=sea().setup(), most_s=40)
-    assert "and the plan is for 10.0 kn" in advice[-1].notice
+def test_a_vessel_that_stalks_the_school_is_judged_by_its_speed_only_near_let_go(client):
+    def tell_velocity(request):
+        request.school.speed_kn, request.school.course_deg = 1.5, 80
+
+    voyage = Sea(-480 - 340j, 0.1, velocity(1.5, 80), speed_m_s=5 * KNOT, noise=0)
+    advice = sail(client, voyage, setup=sea().setup(), edit=tell_velocity, most_s=61)
+    far, near = advice[20], advice[60]
+    assert far.time_to_let_go_s > 30 > near.time_to_let_go_s
+    assert (far.verdict, near.verdict) == (pb.SET_VERDICT_SHOOT, pb.SET_VERDICT_DO_NOT_SHOOT)
+    assert far.notice == "The vessel makes 5.0 kn, and the plan is for 10.0 kn."
+    assert near.notice.startswith(far.notice)
+
+
+def test_north_stays_true_far_from_the_first_school(client):
+    """Meridians at 70°N converge by 4° over these 150 km."""
+
+    def steps(lon, start_s):
+        pose, school = {"lat": 70, "lon": lon}, {"lat": 70.01, "lon": lon, "speed_kn": 2, "course_deg": 0}
+        for time_s in range(start_s, start_s + 3):
+            vessel = {"time_s": time_s, "pose": pose}
+            yield pb.GuideSetRequest(time_s=time_s, vessel=vessel, school=school | {"time_s": time_s})
+
+    def last_heading_deg(*requests):
+        requests[0].setup.SetInParent()
+        return list(client.guide_set(requests))[-1].heading_to_steer_deg
+
+    after_steaming = last_heading_deg(*steps(10, 0), *steps(14, 30_000))
+    assert after_steaming == pytest.approx(last_heading_deg(*steps(14, 30_000)), abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ from leadline_trajectory.core.plane import rad_to_compass
 from leadline_trajectory.core.ship import Vessel
 from leadline_trajectory.core.tracking import FixState, SchoolTracker, VesselTracker
 
-_RECENTRE_M = 5000.0
+# A chart's north is true only near its origin. A new chart forgets the school, so it then waits longer.
+_RECENTRE_M, _RECENTRE_WITH_SCHOOL_M = 5000.0, 25_000.0
 _EARLIEST_S = -1e11
 
 
@@ -20,6 +21,18 @@ class Fixes:
         self.chart = Chart(0.0, 0.0, current)
         self.vessel, self.school = VesselTracker(vessel), SchoolTracker()
         self._particulars = vessel
+
+    def restart_if_far(self, now_s: float) -> bool:
+        """Forget the fixes if the chart's origin is far behind. The next fix is then the new origin."""
+        vessel = self.vessel
+        if vessel.state(now_s) is FixState.MISSING:
+            return False
+        has_school = now_s - self.school.time_s <= SchoolTracker.FRESH_S
+        distance_m = abs(vessel.pose.position + self.chart.drift(vessel.time_s))
+        if distance_m <= (_RECENTRE_WITH_SCHOOL_M if has_school else _RECENTRE_M):
+            return False
+        self.vessel, self.school = VesselTracker(self._particulars), SchoolTracker()
+        return True
 
     def add(self, request: pb.GuideSetRequest) -> None:
         if request.HasField("current"):
@@ -39,7 +52,7 @@ class Fixes:
             yaw_rate_rad_s = -math.radians(
                 require_range("vessel.rate_of_turn_deg_s", fix.rate_of_turn_deg_s, -20, 20)
             )
-        self._follow(fix.pose, fix.time_s)
+        self._centre_on_first(fix.pose, fix.time_s)
         pose = requests.vessel_pose(self.chart, fix.pose, fix.time_s)
         self.vessel.add(fix.time_s, pose.position, pose.heading_rad, yaw_rate_rad_s)
 
@@ -49,20 +62,14 @@ class Fixes:
         requests.check_velocity("school", fix)
         if fix.HasField("speed_kn") != fix.HasField("course_deg"):
             raise InvalidInput("give school.speed_kn and school.course_deg together, or neither")
-        if math.isinf(self.vessel.time_s):
-            self._follow(fix, fix.time_s)
+        self._centre_on_first(fix, fix.time_s)
         velocity = ground_velocity(fix.speed_kn, fix.course_deg) - self.chart.current
         position = self.chart.to_water(fix.lat, fix.lon, fix.time_s)
         self.school.add(fix.time_s, position, velocity if fix.HasField("speed_kn") else None)
 
-    def _follow(self, place: pb.SeinerPose | pb.SchoolFix, time_s: float) -> None:
-        """The chart's north is true only near its origin, so it follows until a school is found."""
-        if math.isinf(self.school.time_s) and (
-            math.isinf(self.vessel.time_s)
-            or abs(self.chart.to_water(place.lat, place.lon, time_s)) > _RECENTRE_M
-        ):
+    def _centre_on_first(self, place: pb.SeinerPose | pb.SchoolFix, time_s: float) -> None:
+        if math.isinf(self.vessel.time_s) and math.isinf(self.school.time_s):
             self.chart = Chart(place.lat, place.lon, self.chart.current, time_s)
-            self.vessel = VesselTracker(self._particulars)
 
 
 def fill_from_last_fixes(request: pb.PlanSetRequest, log: Iterable[pb.GuideSetRequest]) -> None:
@@ -70,6 +77,7 @@ def fill_from_last_fixes(request: pb.PlanSetRequest, log: Iterable[pb.GuideSetRe
     inputs = requests.checked_conditions(request)
     fixes, now_s = Fixes(requests.vessel_of(inputs), requests.surface_current(inputs.current)), 0.0
     for step in log:
+        fixes.restart_if_far(step.time_s)
         fixes.add(step)
         now_s = step.time_s
     vessel, school, chart = fixes.vessel, fixes.school, fixes.chart

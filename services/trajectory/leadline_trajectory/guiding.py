@@ -1,5 +1,7 @@
 """`GuideSet`: one stream's fixes in, and its advice out."""
 
+from functools import partial
+
 from leadline.errors import InvalidInput, require_range
 from leadline.v1 import trajectory_pb2 as pb
 from leadline_trajectory import requests
@@ -27,12 +29,14 @@ class GuidedSet:
         inputs.school.speed_kn = inputs.school.course_deg = 0
         scene = requests.scene_of(inputs, gear.net(inputs))
         self._fixes = Fixes(scene.vessel, requests.surface_current(inputs.current))
-        self._guide = Guide(
+        self._new_guide = partial(
+            Guide,
             scene,
             policies.serving(Method.OPTIMAL).policy.network,
             let_go_as_advised=first.setup.let_go_as_advised,
             keep_plan=first.setup.keep_plan,
         )
+        self._guide = self._new_guide()
         self._time_s: float | None = None
 
     def answer(self, request: pb.GuideSetRequest) -> pb.GuideSetResponse:
@@ -40,8 +44,10 @@ class GuidedSet:
             raise InvalidInput("setup belongs in the first request only")
         earliest_s = -_LATEST_S if self._time_s is None else self._time_s
         self._time_s = require_range("time_s", request.time_s, earliest_s, _LATEST_S)
-        self._fixes.add(request)
         self._guide.let_go |= request.let_go
+        if not self._guide.let_go and self._fixes.restart_if_far(request.time_s):
+            self._guide = self._new_guide()
+        self._fixes.add(request)
         advice = self._guide.advise(request.time_s, self._fixes.vessel, self._fixes.school)
         fresh = advice.vessel_fix is advice.school_fix is FixState.FRESH
         GUIDANCE_STEPS.labels("fresh" if fresh else "stale").inc()

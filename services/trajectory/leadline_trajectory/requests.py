@@ -33,7 +33,6 @@ BODY_LENGTHS_M = {
 _ONE_METRE_FISH_M_S = 4.0
 _FASTEST_CURRENT_M_S = 2.6
 _MOST_LAYERS = 64
-_FLOATLINE_RANGE_M = (50.0, 5000.0)
 # Each optional field's default, least and greatest value.
 _SCHOOL_FIELDS = {
     "depth_m": (70.0, 1.0, 500.0),
@@ -151,7 +150,6 @@ def vessel_of(inputs: pb.PlanSetRequest) -> Vessel:
 
 
 def scene_of(inputs: pb.PlanSetRequest, net: Net) -> Scene:
-    require_range("the net's floatline_m", net.floatline_m, *_FLOATLINE_RANGE_M)
     return Scene.of(school_of(inputs), vessel_of(inputs), net, inputs.vessel.hauling_speed_m_s)
 
 

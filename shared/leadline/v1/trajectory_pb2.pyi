@@ -377,7 +377,7 @@ class PlanSetRequest(_message.Message):
 
     @_builtins.property
     def gear(self) -> _gear_pb2.GearChoice:
-        """The net, with a floatline of 50 to 5,000 m."""
+        """The net."""
 
     @_builtins.property
     def current(self) -> _gear_pb2.CurrentProfile:

@@ -24,7 +24,7 @@ def rmc(time="120000", date="010326", status="A"):
 def read(*bodies, target=None):
     reader = BridgeReader(target)
     lines = [body if isinstance(body, bytes) else sentence(body).encode() for body in bodies]
-    return list(reader.requests(lines)), reader.summary()
+    return list(reader.requests(lines)), str(reader.tally)
 
 
 def test_each_sentence_gives_its_fields():
@@ -93,7 +93,66 @@ def test_two_targets_are_not_guessed_between():
     lines = (rmc(), TLL, TLL.replace(",01,0230", ",02,0330"), HDT)
     with pytest.raises(InvalidInput, match="--target"):
         read(*lines)
-    assert read(*lines, target=2)[0][0].school.lat < -3.5
+    assert read(*lines, target="2")[0][0].school.lat < -3.5
+
+
+def school_lats(targets_at, seconds, target=None):
+    """By second. `targets_at` gives names such as SS1, and a target's number is its degrees north."""
+    bodies = []
+    for second in range(seconds):
+        bodies.append(rmc(f"12{second // 60:02}{second % 60:02}"))
+        for name in targets_at(second):
+            bodies.append(f"{name[:2]}TLL,0{name[2]},0{name[2]}00.0000,N,16500.0000,E,,,T,")
+        bodies.append(HDT)
+    return [step.school.lat if step.HasField("school") else None for step in read(*bodies, target=target)[0]]
+
+
+def test_a_ship_on_the_radar_is_no_school_unless_it_is_named():
+    assert school_lats(lambda _: ["RA2", "SS1", "AI3"], 3) == [1, 1, 1]
+    assert school_lats(lambda _: ["RA2", "SS1"], 3, target="ra02") == [2, 2, 2]
+    with pytest.raises(InvalidInput, match="3 of a radar or AIS"):
+        school_lats(lambda _: ["RA1"], 3, target="1")
+
+
+def test_two_talkers_may_use_one_number():
+    with pytest.raises(InvalidInput, match="SS1, SD1"):
+        school_lats(lambda _: ["SS1", "SD1"], 3, target="1")
+
+
+def test_a_later_marker_neither_ends_the_reading_nor_replaces_a_lost_school():
+    lats = school_lats(lambda second: ["SS1"] * (second < 50) + ["SS2"] * (second >= 30), 150)
+    assert lats == [1] * 50 + [None] * 100
+
+
+def test_the_next_school_is_followed_once_the_last_has_gone():
+    lats = school_lats(lambda second: ["SS1"] * (second < 30) + ["SS2"] * (second >= 100), 110)
+    assert lats == [1] * 30 + [None] * 70 + [2] * 10
+
+
+def test_two_new_targets_are_not_guessed_between_either():
+    lats = school_lats(lambda second: ["SS1"] * (second < 30) + ["SS2", "SS3"] * (second >= 100), 110)
+    assert lats[101:] == [None] * 9
+
+
+def test_a_fix_every_two_seconds_gets_its_own_heading():
+    fixes = ([rmc(f"12000{second}"), TLL, f"HEHDT,{second},T"] for second in (0, 2, 4, 6))
+    requests, _ = read(*(body for fix in fixes for body in fix))
+    assert [(request.time_s - NOON_S, request.vessel.pose.heading_deg) for request in requests] == [
+        (n, n) for n in (0, 2, 4, 6)
+    ]
+
+
+def test_an_rmc_without_a_date_and_a_tll_with_only_a_position_are_read():
+    mark = "SDTLL,,0230.100,S,16500.200,E,,,,"
+    first, second = read(rmc("235959", ""), mark, HDT, rmc("000000", ""), HDT)[0]
+    assert (second.time_s - first.time_s, first.school.lon) == pytest.approx((1, 165 + 0.2 / 60))
+
+
+def test_a_relative_bearing_is_not_laid_off_an_old_heading():
+    ttm = "SSTTM,01,0.5,30,R,2.0,90,T,,,N,,T,"
+    requests, summary = read(rmc(), ttm.replace("30,R", "30,T"), HDT, rmc("120009"), ttm)
+    assert [request.HasField("school") for request in requests] == [True, False]
+    assert "1 with a relative bearing and no heading" in summary
 
 
 def test_a_log_that_lacks_a_sensor_says_which():
@@ -109,7 +168,7 @@ def test_no_field_can_crash_the_reader(body, data):
     fields = body.split(",")
     junk = st.sampled_from(["", "nan", "inf", "-1", "1e308", "9999.9", "x"])
     fields[data.draw(st.integers(1, len(fields) - 1))] = data.draw(junk)
-    assert read(rmc("115959"), HDT, TLL, ",".join(fields), rmc("120001"), HDT, target=1)[0]
+    assert read(rmc("115959"), HDT, TLL, ",".join(fields), rmc("120001"), HDT, target="1")[0]
 
 
 def test_a_silent_socket_lets_the_clock_run_on():

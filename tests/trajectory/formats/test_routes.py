@@ -35,7 +35,7 @@ def worst_error_m(planned, waypoints):
 
 
 def test_geojson_is_cut_at_the_antimeridian(planned):
-    shape = geometry.shape(json.loads(routes.to_geojson(planned))["geometry"])
+    shape = geometry.shape(json.loads(routes.to_geojson(planned, "set"))["geometry"])
     lines = [list(line.coords) for line in getattr(shape, "geoms", [shape])]
     assert len(lines) == (3 if planned.inputs.school.lon > 179 else 1)
     assert all(abs(a[0] - b[0]) < 0.01 for line in lines for a, b in pairwise(line))
@@ -44,7 +44,7 @@ def test_geojson_is_cut_at_the_antimeridian(planned):
 
 
 def test_gpx_is_one_route_that_follows_the_track(planned):
-    (route,) = gpxpy.parse(routes.to_gpx(planned)).routes
+    (route,) = gpxpy.parse(routes.to_gpx(planned, "set")).routes
     assert [point.name for point in route.points if not point.name.startswith("SET")] == [
         "START",
         "LETGO",
@@ -55,7 +55,7 @@ def test_gpx_is_one_route_that_follows_the_track(planned):
 
 
 def test_rtz_follows_the_track_with_no_leg_on_the_first_waypoint(planned):
-    waypoints = etree.fromstring(routes.to_rtz(planned).encode()).findall(f".//{RTZ}waypoint")
+    waypoints = etree.fromstring(routes.to_rtz(planned, "set").encode()).findall(f".//{RTZ}waypoint")
     assert [waypoint.find(f"{RTZ}leg") is not None for waypoint in waypoints] == [False] + [True] * (
         len(waypoints) - 1
     )
@@ -63,9 +63,23 @@ def test_rtz_follows_the_track_with_no_leg_on_the_first_waypoint(planned):
     assert worst_error_m(planned, [(float(at["lat"]), float(at["lon"])) for at in positions]) < 1.05
 
 
-def test_rtz_is_valid_against_the_schema(planned, reference_data):
-    schema = etree.XMLSchema(file=str(reference_data / "formats/rtz/rtz-1.2.xsd"))
-    schema.assertValid(etree.fromstring(routes.to_rtz(planned).encode()))
+@pytest.mark.parametrize("version", ["1.0", "1.2"])
+def test_rtz_is_valid_against_the_schema(planned, reference_data, version):
+    schema = etree.XMLSchema(file=str(reference_data / f"formats/rtz/rtz-{version}.xsd"))
+    schema.assertValid(etree.fromstring(routes.to_rtz(planned, "<a> & b", version).encode()))
+
+
+@pytest.mark.parametrize("east_m_s", [0, -1, 1])
+def test_each_rtz_turn_fits_on_its_legs(plan, east_m_s):
+    planned = plan(current={"layers": [{"east_m_s": east_m_s}]})
+    route = etree.fromstring(routes.to_rtz(planned, "set").encode())
+    usual, *waypoints = route.find(f"{RTZ}waypoints")
+    points = [pb.SetPoint(lat=float(each[0].get("lat")), lon=float(each[0].get("lon"))) for each in waypoints]
+    legs = np.diff(in_water(points, -2.5, 165)[1])
+    radii_m = np.array([1852 * float(each.get("radius", usual.get("radius"))) for each in waypoints])
+    wheel_over_m = radii_m * np.tan(np.abs([0, *np.diff(np.unwrap(np.angle(legs))), 0]) / 2)
+    assert (wheel_over_m[:-1] + wheel_over_m[1:] <= np.abs(legs) + 0.05).all()
+    assert np.median(radii_m) > 60
 
 
 def read_nmea(text):
@@ -103,4 +117,4 @@ def test_a_hair_below_a_whole_degree_is_not_written_as_60_minutes():
     ]
     planned = pb.PlanSetResponse(track=track, floatline_m=100)
     assert read_nmea(routes.to_nmea(planned))["LETGO"] == (10, 180)
-    assert 'lon="-180.0000000"' in routes.to_rtz(planned)
+    assert 'lon="-180.0000000"' in routes.to_rtz(planned, "set")

@@ -53,7 +53,7 @@ def guide(
     from leadline_trajectory.formats.lines import open_lines
     from leadline_trajectory.formats.text import advice_line
 
-    reader = BridgeReader(target)
+    reader = BridgeReader(target, on_skip=note)
     with open_lines(source) as lines, trajectory_client(server, policy, Method.OPTIMAL) as client:
 
         def requests() -> Iterator[pb.GuideSetRequest]:
@@ -73,4 +73,4 @@ def guide(
             print(to_json(advice) if output is Format.JSON else advice_line(advice), flush=True)
             if advice.phase == pb.GUIDE_PHASE_CLOSED:
                 break
-    note(reader.summary())
+    note(str(reader.tally))

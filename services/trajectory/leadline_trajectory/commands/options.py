@@ -19,7 +19,8 @@ PolicyOption = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Steer with this policy, from `train`.")
 ]
 TargetOption = Annotated[
-    int | None, typer.Option(help="The school's TTM or TLL number, if there are several.")
+    str | None,
+    typer.Option(metavar="[TALKER]N", help="The school's TTM or TLL target, such as 1, SS1 or RA12."),
 ]
 
 

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from leadline.errors import InvalidInput
-from leadline.terminal import ServerOption, note, to_json
+from leadline.files import check_outputs
+from leadline.terminal import ServerOption, note, printable, to_json
+from leadline.units import MEGABYTE, MINUTE_S
 from leadline_trajectory.commands.options import (
     PolicyOption,
     TargetOption,
@@ -21,6 +23,8 @@ from leadline_trajectory.core.recipes import Method
 if TYPE_CHECKING:
     from leadline.v1 import trajectory_pb2 as pb
 
+_LOG_MINUTES, _LOG_BYTES = 5, 4 * MEGABYTE
+
 
 class Format(StrEnum):
     TEXT = "text"
@@ -28,6 +32,7 @@ class Format(StrEnum):
     GEOJSON = "geojson"
     GPX = "gpx"
     RTZ = "rtz"
+    RTZ_1_0 = "rtz-1.0"
     NMEA = "nmea"
 
 
@@ -57,6 +62,10 @@ def plan(
     output: Annotated[
         Format, typer.Option("--format", case_sensitive=False, help="What to print.")
     ] = Format.TEXT,
+    route_name: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="By default the verdict. An ECDIS may want the file's name."),
+    ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="F.html", help="Write a page that plays the set.")
     ] = None,
@@ -66,6 +75,7 @@ def plan(
     """Plan a set around a school, and print the track that the policy sailed."""
     from leadline.v1 import trajectory_pb2 as pb
 
+    check_outputs(report, inputs=[Path(fixes)] if fixes else [])
     school = _given(lat=lat, lon=lon, speed_kn=speed_kn, course_deg=course_deg)
     pose = _given(lat=vessel_lat, lon=vessel_lon, heading_deg=vessel_heading_deg)
     if fixes is not None:
@@ -94,27 +104,34 @@ def plan(
         from leadline_trajectory.report import plan_section
 
         write_report(report, "Leadline: a planned set", [plan_section(planned)])
-    _print(planned, output)
+    _print(planned, output, route_name)
 
 
 def _given(**options: float | None) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _read_last_fixes(request: "pb.PlanSetRequest", source: str, target: int | None) -> None:
+def _read_last_fixes(request: "pb.PlanSetRequest", source: str, target: str | None) -> None:
     from leadline_trajectory.fixes import fill_from_last_fixes
     from leadline_trajectory.formats.bridge import BridgeReader
     from leadline_trajectory.formats.lines import open_lines
+    from leadline_trajectory.formats.sentences import last_seconds
 
     if "://" in source:
         raise InvalidInput("--fixes takes a log; `leadline trajectory guide` follows a socket")
     reader = BridgeReader(target)
-    with open_lines(source) as lines:
-        fill_from_last_fixes(request, reader.requests(lines))
-    note(reader.summary())
+    with open_lines(source, _LOG_BYTES) as lines:
+        recent = last_seconds(lines, _LOG_MINUTES * MINUTE_S)
+    try:
+        steps = list(reader.requests(recent))
+        reader.require_clear_end()
+    except InvalidInput as error:
+        raise InvalidInput(f"{source}, in its last {_LOG_MINUTES} minutes: {error}") from None
+    fill_from_last_fixes(request, steps)
+    note(str(reader.tally))
 
 
-def _print(planned: "pb.PlanSetResponse", output: Format) -> None:
+def _print(planned: "pb.PlanSetResponse", output: Format, route_name: str | None) -> None:
     from leadline_trajectory.formats import text
 
     if output is Format.TEXT:
@@ -122,8 +139,8 @@ def _print(planned: "pb.PlanSetResponse", output: Format) -> None:
     elif output is Format.JSON:
         print(to_json(planned))
     else:
-        from leadline_trajectory.formats.routes import WRITERS
+        from leadline_trajectory.formats.routes import WRITERS, title
 
         # A plotter shows a route whatever its verdict.
         note(text.headline(planned))
-        sys.stdout.write(WRITERS[output](planned))
+        sys.stdout.write(WRITERS[output](planned, printable(route_name or title(planned))))

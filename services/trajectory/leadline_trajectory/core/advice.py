@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from leadline.units import KNOT_M_S
 from leadline_trajectory.core.track import Track
 from leadline_trajectory.core.tracking import FixState
 from leadline_trajectory.core.verdict import Verdict
@@ -48,3 +49,7 @@ class Advice:
             self.notices.append("There are too few fixes of the school to tell its course and speed.")
         elif self.school_fix is FixState.STALE:
             self.notices.append(f"The school's last fix is {school_age_s:.0f} s old, so there is no margin.")
+
+    def note_speed(self, made_m_s: float, planned_m_s: float) -> None:
+        made_kn, planned_kn = made_m_s / KNOT_M_S, planned_m_s / KNOT_M_S
+        self.notices.append(f"The vessel makes {made_kn:z.1f} kn, and the plan is for {planned_kn:.1f} kn.")

@@ -5,30 +5,26 @@ The margin jumps when a school grazes the gear. To keep the problem continuous, 
 its bolting time as a further unknown, and must stay out of range until then; bolting later only helps.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leadline.jit import kernel
-from leadline_trajectory.core.margin import bolt_time_s, flight_s, flight_times_s, safe_times_s
+from leadline_trajectory.core.margin import flight_s, safe_times_s
 from leadline_trajectory.core.plane import Floats, Points, cross, direction, dot, norm
-from leadline_trajectory.core.scene import Gear
-from leadline_trajectory.core.ship import (
-    LEGS,
-    Path,
-    Pose,
-    Vessel,
-    move,
-    trace,
-)
+from leadline_trajectory.core.scene import Gear, Scene
+from leadline_trajectory.core.shape import Shape
+from leadline_trajectory.core.ship import LEGS, Path, Pose, Vessel, move, trace
+from leadline_trajectory.core.track import Track
 
 # The unknowns. Three give way when a set is hopeless, so that there is always a best one: the spread of the
 # fan that is held, the nominal margin's shortfall, and the gear's intrusion into the school's range.
 EAST, NORTH, HEADING, LENGTH, MARGIN, SPREAD, SHORTFALL, INTRUSION, HELMS = range(9)
 BOLTS = HELMS + LEGS
 
-CLEARANCE_BUFFER_M = 5.0
+_CLEARANCE_BUFFER_M = 5.0
 _RUN_IN_BUFFER_M = 15.0
 _WANTED_NOMINAL_S = 3.0
 _NET_SAMPLES, _TOWLINE_SAMPLES = 56, 6
@@ -57,19 +53,37 @@ class Problem(NamedTuple):
     """The optimiser sees each unknown in a unit of about equal effect."""
 
 
-@kernel()
-def promise(problem: Problem, loop: Points, laid_s: Floats, safe_s: Floats) -> float:
-    """A weighted sum of the fan's margins. Unlike their least, it ranks poor sets too."""
-    total_s = 0.0
-    for school, velocity in enumerate(problem.fan):
-        bolt_s = bolt_time_s(loop, laid_s, problem.school, velocity, problem.range_m, laid_s[-1])
-        centre = problem.school + velocity * bolt_s
-        encircled, flights_s = flight_times_s(loop, centre, problem.radius_m, problem.escape_m_s)
-        margin_s = np.inf
-        for point in range(len(loop)):
-            margin_s = min(margin_s, bolt_s + (flights_s[point] if encircled else -500.0) - safe_s[point])
-        total_s += margin_s * (4 if school == 0 else 1)
-    return total_s
+def pose_problem(scene: Scene, guess: Shape, start_s: float, laid: Track | None, is_free: bool) -> Problem:
+    school, fan = scene.school, scene.school.fan()
+    units = np.empty(BOLTS + len(fan))
+    units[:HELMS] = 100, 100, 0.2, 100, 30, 0.3, 10, 10
+    units[HELMS:BOLTS] = 0.25 * scene.vessel.turning_radius_m * LEGS / guess.length_m
+    units[BOLTS:] = 50
+    start_m, shot, tangents = 0.0, Track(np.empty(0), np.empty(0, complex), np.empty(0)), np.empty(0, complex)
+    if laid is not None:
+        start_m = float(laid.along_m[-1])
+        samples = math.ceil(_NET_SAMPLES * start_m / scene.gear.floatline_m) + 1
+        shot = laid.at(np.linspace(0, start_m, samples))
+        tangents = np.exp(1j * shot.heading_rad)
+    return Problem(
+        vessel=scene.vessel,
+        gear=scene.gear,
+        school=school.position,
+        fan=fan,
+        radius_m=school.radius_m,
+        range_m=school.bolt_range_m + _CLEARANCE_BUFFER_M,
+        escape_m_s=school.escape_m_s,
+        start_s=float(start_s),
+        start_m=start_m,
+        start_curvature_per_m=guess.start.curvature_per_m,
+        # A let-go point that lies in the future has to be reached without alarming the school.
+        run_in_s=scene.vessel.run_in_s if is_free and start_s > 0 else 0.0,
+        laid=shot.position,
+        laid_tangent=tangents,
+        laid_s=shot.time_s,
+        laid_m=shot.along_m,
+        units=units,
+    )
 
 
 @kernel()
@@ -110,7 +124,7 @@ def constraints(problem: Problem, scaled: Floats, gap_only: bool) -> Floats:
             slot = row + SECTORS + sector
             values[slot] = min(values[slot], (clearance_m + unknowns[INTRUSION] - problem.range_m) / 100)
 
-            inside_m = cross(tangents[point], centre - loop[point]) - problem.radius_m - CLEARANCE_BUFFER_M
+            inside_m = cross(tangents[point], centre - loop[point]) - problem.radius_m - _CLEARANCE_BUFFER_M
             values[row + 2 * SECTORS] = min(values[row + 2 * SECTORS], (inside_m + unknowns[INTRUSION]) / 100)
         if problem.run_in_s > 0:
             closing = problem.vessel.speed_m_s * tangents[0] - velocity

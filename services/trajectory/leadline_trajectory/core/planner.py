@@ -6,11 +6,13 @@ import numpy as np
 
 from leadline_trajectory.core import paper, steering
 from leadline_trajectory.core.approach import find_approach, hold_course
+from leadline_trajectory.core.first_guess import first_guess
 from leadline_trajectory.core.margin import Assessment, assess
 from leadline_trajectory.core.network import QNetwork
 from leadline_trajectory.core.plane import direction, dot, wrap_rad
 from leadline_trajectory.core.scene import Scene
-from leadline_trajectory.core.shaping import Shape, first_guess, optimise
+from leadline_trajectory.core.shape import Shape
+from leadline_trajectory.core.shaping import optimise
 from leadline_trajectory.core.ship import Pose
 from leadline_trajectory.core.track import Track
 from leadline_trajectory.core.verdict import Verdict, judge

@@ -1,13 +1,11 @@
 """NMEA 0183 from the bridge, as about one `GuideSetRequest` a second. RMC's time is the clock."""
 
+import math
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, time
 from time import monotonic
 from typing import Any
-
-from pynmeagps import NMEAParseError, NMEAReader, NMEATypeError
 
 from leadline.errors import InvalidInput, require_range
 from leadline.units import DAY_S, MINUTE_S, NAUTICAL_MILE_M
@@ -16,27 +14,29 @@ from leadline.v1.gear_pb2 import CurrentLayer
 from leadline_trajectory import requests
 from leadline_trajectory.chart import destination, ground_velocity, speed_and_course
 from leadline_trajectory.core.plane import compass_to_rad, direction
+from leadline_trajectory.formats.sentences import SENTENCE, Skipped, Tally, parse
+from leadline_trajectory.formats.targets import Target, Targets
 
-# Whatever a logger or a tag block puts before a sentence is passed over.
-_SENTENCE = re.compile(rb"\$[A-Z0-9]{2}(?:RMC|HDT|THS|ROT|TTM|TLL|VDR),[ -#%-)+-~]{0,200}(\*[0-9A-Fa-f]{2})?")
 _UNITS_M = {"N": NAUTICAL_MILE_M, "K": 1000.0, "S": 1609.344}
 _LEAST_PERIOD_S = 0.9
-_SILENCE_S = 2.0
+_SILENCE_S = 2.5  # some receivers send a fix every 2 s
 _OUT_OF_STEP_S = 600.0
 _RMCS_TO_BELIEVE = 5
-_OLDEST_TTM_S, _MOST_AHEAD_S = 10.0, 3.0
+_OLDEST_TTM_S, _MOST_AHEAD_S, _OLDEST_HEADING_S = 10.0, 3.0, 3.0
+_MOST_PAST_LAST_RMC = 10
 
 
 class BridgeReader:
     """A sentence that is damaged, or that its sender marks as invalid, is counted and skipped."""
 
-    def __init__(self, target: int | None) -> None:
-        self._target, self._target_is_chosen = target, target is not None
-        self._used, self._skipped = Counter[str](), Counter[str]()
+    def __init__(self, target: str | None, on_skip: Callable[[str], None] = lambda _: None) -> None:
+        """`on_skip` is told of the first sentence that is skipped for each cause."""
+        self.tally = Tally(on_skip)
+        self._targets = Targets(target)
         self._next = pb.GuideSetRequest()
         self._rmc: Any = None
-        self._rmc_s = self._sent_s = self._clock_s = float("-inf")
-        self._out_of_step = 0
+        self._rmc_s = self._sent_s = self._clock_s = self._heading_s = -math.inf
+        self._out_of_step = self._past_last_rmc = 0
         self._heading_deg: float | None = None
         self._has_new_position = self._has_new_heading = False
         self._rate_deg_s: float | None = None
@@ -54,7 +54,7 @@ class BridgeReader:
         """A request goes out once a position and a heading are both new, in whichever order they come."""
         sent_at_s = monotonic()
         for line in lines:
-            for match in _SENTENCE.finditer(line or b""):
+            for match in SENTENCE.finditer(line or b""):
                 self._read(match)
                 is_whole = self._has_new_position and self._has_new_heading
                 if self._rmc_s - self._sent_s >= (_LEAST_PERIOD_S if is_whole else _SILENCE_S):
@@ -66,14 +66,16 @@ class BridgeReader:
         if self._rmc and self._next.HasField("school"):
             yield self._take(self._rmc_s, with_vessel=False)
         for needed in (("RMC",), ("HDT", "THS"), ("TTM", "TLL")):
-            if not any(self._used[kind] for kind in needed):
-                raise InvalidInput(f"there was no usable {' or '.join(needed)} sentence. {self.summary()}")
+            if not any(self.tally.used[kind] for kind in needed):
+                raise InvalidInput(f"there was no usable {' or '.join(needed)} sentence. {self.tally}")
 
-    def summary(self) -> str:
-        # Copies, since gRPC's thread may still be reading.
-        used = ", ".join(f"{count:,} {kind}" for kind, count in self._used.copy().items()) or "no sentences"
-        skipped = ", ".join(f"{count:,} {cause}" for cause, count in self._skipped.copy().items())
-        return f"Read {used}" + (f"; skipped {skipped}" if skipped else "")
+    def require_clear_end(self) -> None:
+        """Refuse a log whose last fixes may not be those of its end, or of the school that is meant."""
+        if self._past_last_rmc > _MOST_PAST_LAST_RMC:
+            raise InvalidInput(
+                f"the log goes on for {self._past_last_rmc:,} fixes after its last usable RMC. {self.tally}"
+            )
+        self._targets.require_one(self._rmc_s)
 
     def _take(self, time_s: float, *, with_vessel: bool, is_tick: bool = False) -> pb.GuideSetRequest:
         request, self._next = self._next, pb.GuideSetRequest()
@@ -90,44 +92,43 @@ class BridgeReader:
         return request
 
     def _read(self, match: re.Match[bytes]) -> None:
-        try:
-            if not match[1]:
-                raise _Skipped("with no checksum")
-            sentence = NMEAReader.parse(match[0])
+        self._past_last_rmc += match[1] == b"RMC"
+        with self.tally.counting(match):
+            sentence = parse(match)
             if sentence.msgID in ("TTM", "TLL"):
                 self._require_the_school(sentence)
+                self._past_last_rmc += 1
             try:
                 self._readers[sentence.msgID](sentence)
             except InvalidInput:
-                raise _Skipped("out of range") from None
-            self._used[sentence.msgID] += 1
-        except _Skipped as skipped:
-            self._skipped[str(skipped)] += 1
-        except NMEAParseError:
-            self._skipped["with a wrong checksum"] += 1
-        except (NMEATypeError, AttributeError, KeyError, TypeError, ValueError):
-            self._skipped["with a field that is empty or wrong"] += 1
+                raise Skipped("out of range") from None
 
     def _read_rmc(self, sentence: Any) -> None:
         # Dead reckoning (E) and manual input (M) are no fix.
         _require_valid(sentence.status == "A" and getattr(sentence, "posMode", "A") not in ("N", "E", "M"))
         requests.check_position("", pb.SeinerPose(lat=float(sentence.lat), lon=float(sentence.lon)))
-        time_s = datetime.combine(sentence.date, sentence.time, UTC).timestamp()
+        if sentence.date:
+            time_s = datetime.combine(sentence.date, sentence.time, UTC).timestamp()
+        else:  # instrument networks that repeat a fix may leave it out
+            time_s = nearest_time_s(sentence.time, self._rmc_s if self._rmc else DAY_S / 2)
+        if time_s == self._rmc_s:
+            self._past_last_rmc -= 1  # a second receiver, or several fixes a second with no fractions
         if time_s <= self._rmc_s:
-            raise _Skipped("repeated or out of order")
+            raise Skipped("repeated or out of order")
         # One wrong date would put every later fix in the past.
         self._out_of_step = (
             self._out_of_step + 1 if self._rmc and time_s - self._rmc_s > _OUT_OF_STEP_S else 0
         )
         if 0 < self._out_of_step < _RMCS_TO_BELIEVE:
-            raise _Skipped("after a leap in time")
+            raise Skipped("after a leap in time")
         if self._rmc is None:
-            self._sent_s = time_s - 1
-        self._rmc, self._rmc_s, self._has_new_position = sentence, time_s, True
+            self._sent_s, self._heading_s = time_s - 1, time_s
+        self._rmc, self._rmc_s, self._has_new_position, self._past_last_rmc = sentence, time_s, True, 0
 
     def _read_heading(self, heading_deg: float, *, is_valid: bool) -> None:
         _require_valid(is_valid)
         self._heading_deg, self._has_new_heading = require_range("", heading_deg, 0, 360), True
+        self._heading_s = self._rmc_s
 
     def _read_rot(self, sentence: Any) -> None:
         _require_valid(sentence.valid == "A")
@@ -148,8 +149,10 @@ class BridgeReader:
         """R marks a bearing from the vessel's head, or a motion relative to the vessel."""
         time_s, rmc = self._time_of(sentence), self._rmc
         if self._rmc_s - time_s > _OLDEST_TTM_S:
-            raise _Skipped("out of step with RMC")
+            raise Skipped("out of step with RMC")
         unit_m = _UNITS_M[sentence.speedu]
+        if sentence.targetbearingu == "R" and self._rmc_s - self._heading_s > _OLDEST_HEADING_S:
+            raise Skipped("with a relative bearing and no heading")
         bearing_deg = sentence.targetbearing + {"T": 0.0, "R": self._heading_deg}[sentence.targetbearingu]
         own = ground_velocity(rmc.spd or 0.0, rmc.cog or 0.0)
         distance_m = require_range("", sentence.targetdist * unit_m, 0, 1e5)
@@ -157,7 +160,8 @@ class BridgeReader:
         fix = pb.SchoolFix(time_s=time_s)
         fix.lat, fix.lon = destination(rmc.lat, rmc.lon, way)
         # While a target is being acquired (Q), its motion means nothing yet.
-        if "" not in (sentence.targetspeed, sentence.targetcourse) and sentence.targetstatus == "T":
+        motion = sentence.targetspeed, sentence.targetcourse, rmc.spd if sentence.targetcourseu == "R" else 0
+        if "" not in motion and sentence.targetstatus == "T":
             velocity = ground_velocity(sentence.targetspeed * unit_m / NAUTICAL_MILE_M, sentence.targetcourse)
             fix.speed_kn, fix.course_deg = speed_and_course(
                 velocity + {"T": 0, "R": own}[sentence.targetcourseu]
@@ -168,24 +172,18 @@ class BridgeReader:
         _require_valid(
             (sentence.targetstatus if sentence.msgID == "TTM" else getattr(sentence, "status", "")) != "L"
         )
-        if self._target is None:
-            self._target = sentence.targetnum
-        if sentence.targetnum != self._target:
-            if self._target_is_chosen:
-                raise _Skipped("of other targets")
-            raise InvalidInput(
-                f"there are targets {self._target} and {sentence.targetnum}: name the school with --target"
-            )
+        if self._rmc is None:
+            raise Skipped("before the first RMC")
+        number = None if sentence.targetnum == "" else sentence.targetnum
+        self._targets.require_school(Target(sentence.talker, number), self._rmc_s)
 
     def _time_of(self, sentence: Any) -> float:
-        if self._rmc is None:
-            raise _Skipped("before the first RMC")
         own_time = getattr(sentence, "time", "")
         if not isinstance(own_time, time):
             return self._rmc_s
         time_s = nearest_time_s(own_time, self._rmc_s)
         if time_s > self._rmc_s + _MOST_AHEAD_S:
-            raise _Skipped("out of step with RMC")
+            raise Skipped("out of step with RMC")
         return time_s
 
     def _sight(self, fix: pb.SchoolFix) -> None:
@@ -202,10 +200,6 @@ def nearest_time_s(time_of_day: time, near_s: float) -> float:
     return same_day_s - DAY_S * round((same_day_s - near_s) / DAY_S)
 
 
-class _Skipped(Exception):
-    """Its text follows a count in the summary."""
-
-
 def _require_valid(is_valid: bool) -> None:
     if not is_valid:
-        raise _Skipped("marked invalid or lost")
+        raise Skipped("marked invalid or lost")

@@ -20,8 +20,8 @@ _LONGEST_LINE_BYTES = 4096
 
 
 @contextmanager
-def open_lines(source: str) -> Iterator[Iterator[bytes | None]]:
-    """Each line of `source`, and None once a second if it is live."""
+def open_lines(source: str, last_bytes: int | None = None) -> Iterator[Iterator[bytes | None]]:
+    """Each line of `source`, and None once a second if it is live. Of a file, perhaps only the end."""
     with ExitStack() as stack:
         if source == "-":
             descriptor = sys.stdin.fileno()
@@ -29,6 +29,8 @@ def open_lines(source: str) -> Iterator[Iterator[bytes | None]]:
             descriptor = stack.enter_context(_open_socket(source)).fileno()
         else:
             descriptor = stack.enter_context(Path(source).open("rb")).fileno()
+        if last_bytes and (size := os.fstat(descriptor).st_size) > last_bytes:
+            os.lseek(descriptor, size - last_bytes, os.SEEK_SET)
         yield _lines(descriptor, in_datagrams=source.startswith("udp://"))
 
 

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from xml.etree import ElementTree
 
@@ -11,6 +12,7 @@ import numpy as np
 from leadline.units import NAUTICAL_MILE_M
 from leadline.v1 import trajectory_pb2 as pb
 from leadline_trajectory.chart import Chart
+from leadline_trajectory.core.plane import Floats, Points
 from leadline_trajectory.formats.text import headline, verdict_words
 
 _TOLERANCE_M = 1.0
@@ -19,11 +21,15 @@ _NAMES_IN_AN_RTE = 8  # of six characters, in a sentence of at most 82
 _DECIMALS = 7
 
 
+def title(plan: pb.PlanSetResponse) -> str:
+    """The verdict comes first, since plotters cut names short."""
+    return f"{verdict_words(plan.verdict)} - Leadline set"
+
+
 def waypoints(plan: pb.PlanSetResponse, most: int) -> dict[str, pb.SetPoint]:
     """The fewest points, by name, whose legs keep within a metre of the track, or the best `most`."""
     points = _route(plan)
-    chart = Chart(points[0].lat, points[0].lon)
-    places = np.array([chart.to_water(point.lat, point.lon, 0.0) for point in points])
+    places = _places(points)
     net_end = min(range(len(points)), key=lambda index: abs(points[index].along_m - plan.floatline_m))
     names = {0: "START", net_end: "NETEND", len(points) - len(plan.track): "LETGO", len(points) - 1: "CLOSE"}
     kept = set(names)
@@ -42,7 +48,7 @@ def waypoints(plan: pb.PlanSetResponse, most: int) -> dict[str, pb.SetPoint]:
     }
 
 
-def to_geojson(plan: pb.PlanSetResponse) -> str:
+def to_geojson(plan: pb.PlanSetResponse, route_name: str) -> str:
     """Every point of the track. RFC 7946 has a line cut where it crosses the antimeridian."""
     points = _route(plan)
     lines = [[(points[0].lon, points[0].lat)]]
@@ -58,7 +64,7 @@ def to_geojson(plan: pb.PlanSetResponse) -> str:
     kind, coordinates = ("LineString", rounded[0]) if len(lines) == 1 else ("MultiLineString", rounded)
     figures = ("margin_s", "robust_margin_s", "towline_m", "area_m2", "time_to_let_go_s")
     properties = {
-        "name": _title(plan),
+        "name": route_name,
         "description": headline(plan),
         "verdict": pb.SetVerdict.Name(plan.verdict),
     }
@@ -71,10 +77,10 @@ def to_geojson(plan: pb.PlanSetResponse) -> str:
     return json.dumps(feature) + "\n"
 
 
-def to_gpx(plan: pb.PlanSetResponse) -> str:
+def to_gpx(plan: pb.PlanSetResponse, route_name: str) -> str:
     from gpxpy.gpx import GPX, GPXRoute, GPXRoutePoint
 
-    route = GPXRoute(_title(plan), headline(plan))
+    route = GPXRoute(route_name, headline(plan))
     route.points = [
         GPXRoutePoint(round(point.lat, _DECIMALS), _longitude(point), name=name)
         for name, point in waypoints(plan, _MOST_WAYPOINTS).items()
@@ -84,16 +90,19 @@ def to_gpx(plan: pb.PlanSetResponse) -> str:
     return gpx.to_xml("1.1") + "\n"
 
 
-def to_rtz(plan: pb.PlanSetResponse) -> str:
-    """RTZ 1.2 (IEC 61174), whose distances are nautical miles."""
-    route = ElementTree.Element("route", xmlns="http://www.cirm.org/RTZ/1/2", version="1.2")
-    ElementTree.SubElement(route, "routeInfo", routeName=_title(plan), routeAuthor="Leadline")
-    listed = ElementTree.SubElement(route, "waypoints")
-    ElementTree.SubElement(
-        listed, "defaultWaypoint", radius=f"{plan.inputs.vessel.turning_radius_m / NAUTICAL_MILE_M:.3f}"
-    )
-    for number, (name, point) in enumerate(waypoints(plan, _MOST_WAYPOINTS).items(), 1):
+def to_rtz(plan: pb.PlanSetResponse, route_name: str, version: str = "1.2") -> str:
+    """The route exchange format of IEC 61174, whose distances are nautical miles."""
+    namespace = f"http://www.cirm.org/RTZ/{version.replace('.', '/')}"
+    route = ElementTree.Element("route", xmlns=namespace, version=version)
+    ElementTree.SubElement(route, "routeInfo", routeName=route_name, routeAuthor="Leadline")
+    listed, radius_m = ElementTree.SubElement(route, "waypoints"), plan.inputs.vessel.turning_radius_m
+    ElementTree.SubElement(listed, "defaultWaypoint", radius=_miles(radius_m))
+    named = waypoints(plan, _MOST_WAYPOINTS)
+    widest_m = _widest_turns_m(_places(list(named.values())))
+    for number, (name, point) in enumerate(named.items(), 1):
         waypoint = ElementTree.SubElement(listed, "waypoint", id=str(number), revision="0", name=name)
+        if widest_m[number - 1] < radius_m:  # a current tightens a turn over ground
+            waypoint.set("radius", _miles(widest_m[number - 1]))
         lat, lon = f"{point.lat:.{_DECIMALS}f}", f"{_longitude(point):.{_DECIMALS}f}"
         ElementTree.SubElement(waypoint, "position", lat=lat, lon=lon)
         if number > 1:  # a leg is the way to its waypoint
@@ -123,11 +132,12 @@ def to_nmea(plan: pb.PlanSetResponse) -> str:
     return b"".join(sentence.serialize() for sentence in sentences).decode()
 
 
-WRITERS: dict[str, Callable[[pb.PlanSetResponse], str]] = {
+WRITERS: dict[str, Callable[[pb.PlanSetResponse, str], str]] = {
     "geojson": to_geojson,
     "gpx": to_gpx,
     "rtz": to_rtz,
-    "nmea": to_nmea,
+    "rtz-1.0": partial(to_rtz, version="1.0"),
+    "nmea": lambda plan, _name: to_nmea(plan),
 }
 
 
@@ -135,8 +145,23 @@ def _route(plan: pb.PlanSetResponse) -> list[pb.SetPoint]:
     return [*plan.approach[:-1], *plan.track]
 
 
-def _title(plan: pb.PlanSetResponse) -> str:
-    return f"Leadline set - {verdict_words(plan.verdict).lower()}"
+def _places(points: Sequence[pb.SetPoint]) -> Points:
+    chart = Chart(points[0].lat, points[0].lon)
+    return np.array([chart.to_water(point.lat, point.lon, 0.0) for point in points])
+
+
+def _widest_turns_m(places: Points) -> Floats:
+    """The radius at each waypoint whose arc still fits on its legs, as an ECDIS demands of a route."""
+    legs = np.diff(places)
+    # An arc begins this many radii before its waypoint, and ends as many after it.
+    reach = np.pad(np.tan(np.abs(np.angle(legs[1:] * legs[:-1].conj())) / 2), 1)
+    fitting_m = np.pad(np.abs(legs) / (reach[:-1] + reach[1:] + 1e-9), 1, mode="edge")
+    return np.asarray(np.minimum(fitting_m[:-1], fitting_m[1:]))
+
+
+def _miles(distance_m: float) -> str:
+    """Rounded down, so that what fitted still does."""
+    return f"{math.floor(distance_m / NAUTICAL_MILE_M * 1000) / 1000:.3f}"
 
 
 def _longitude(point: pb.SetPoint) -> float:
