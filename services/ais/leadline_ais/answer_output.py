@@ -8,7 +8,7 @@ import polars as pl
 
 from leadline.terminal import aligned, note, to_json
 from leadline_ais.core.classifier.answers import Classification
-from leadline_ais.core.classifier.evidence import in_words
+from leadline_ais.core.classifier.evidence import in_full
 from leadline_ais.csv_output import write_csv
 
 
@@ -17,18 +17,8 @@ def print_text(answers: Sequence[Classification], windows: bool) -> None:
     for answer in answers:
         start = f"{datetime.fromtimestamp(answer.window_start_s, UTC):%Y-%m-%d %H:%M}" if answer.fixes else ""
         basis = "place and behaviour" if answer.used_place else "behaviour"
-        reason = [in_words(answer.unknown_reason)] if answer.unknown_reason else []
-        conflict = ["more than one vessel uses this id"] * answer.id_conflict
-        verdict = ["", ""] if reason else [f"{answer.confidence:.0%}", basis]
-        rows.append(
-            [
-                answer.vessel_id,
-                start,
-                answer.gear,
-                *verdict,
-                "; ".join([*reason, *answer.evidence, *conflict]),
-            ]
-        )
+        verdict = ["", ""] if answer.unknown_reason else [f"{answer.confidence:.0%}", basis]
+        rows.append([answer.vessel_id, start, answer.gear, *verdict, in_full(answer)])
     print(aligned(rows if windows else [[row[0], *row[2:]] for row in rows]))
     note(", ".join(f"{count:,} {gear}" for gear, count in Counter(a.gear for a in answers).most_common()))
 

@@ -1,28 +1,25 @@
 """Classifies an archive with a model on disk or on a running service."""
 
-import os
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from leadline.terminal import progress
+from leadline.errors import InvalidInput
 from leadline_ais.core.classifier.answers import Classification
 from leadline_ais.core.classifier.model import Model
 from leadline_ais.core.thinning import thin
 from leadline_ais.core.tracks import Tracks
 from leadline_ais.models import load_model
+from leadline_ais.parallel import map_batches
 from leadline_ais.readers.archive import Archive
 
 if TYPE_CHECKING:
     import grpc
 
 # Small batches stay in the processor's cache, and let progress and Ctrl-C be prompt.
-_BATCH_POSITIONS = 150_000
-# The kernels release the GIL, but about a quarter of the work holds it.
-_THREADS = min(os.cpu_count() or 1, 4)
+BATCH_POSITIONS = 150_000
 
 
 class RemoteModel:
@@ -47,6 +44,8 @@ class RemoteModel:
 
 @contextmanager
 def open_classifier(folder: Path | None, server: str | None) -> Iterator[Model | RemoteModel]:
+    if folder and server:
+        raise InvalidInput("--model and --server exclude each other, as a service uses its own model")
     if server is None:
         model = load_model(folder)
         with ThreadPoolExecutor(1) as thread:
@@ -63,14 +62,5 @@ def classify_archive(
     archive: Archive, classifier: Model | RemoteModel, windows: bool
 ) -> list[Classification]:
     classify = classifier.classify_windows if windows else classifier.classify
-    answers: list[Classification] = []
-    pending: deque[Future[list[Classification]]] = deque()
-    started = 0
-    with progress("Classifying") as report, ThreadPoolExecutor(_THREADS) as threads:
-        for tracks in archive.batches(_BATCH_POSITIONS):
-            pending.append(threads.submit(classify, tracks))
-            if len(pending) > _THREADS:
-                answers += pending.popleft().result()
-            started += len(tracks)
-            report(started / len(archive.vessels), f"{started:,} vessels")
-        return answers + [answer for batch in pending for answer in batch.result()]
+    batches = map_batches("Classifying", classify, archive.batches(BATCH_POSITIONS), len(archive.vessels))
+    return [answer for answers in batches for answer in answers]

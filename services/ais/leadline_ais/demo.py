@@ -5,9 +5,10 @@ import grpc
 from leadline.report import Section
 from leadline_ais.classifying import RemoteModel
 from leadline_ais.core.simulated_fleet import simulate_fleet
+from leadline_ais.core.thinning import thin
 from leadline_ais.effort.reviewer import EXAMPLES, build_reviewer
 from leadline_ais.effort.survey import Survey
-from leadline_ais.fleet_map.report import survey_fleet
+from leadline_ais.fleet_map.report import FleetMap
 from leadline_ais.settings import Settings
 
 _VESSELS = 36
@@ -16,5 +17,6 @@ _VESSELS = 36
 def demo_section(channel: grpc.Channel) -> Section:
     tracks, model = simulate_fleet(_VESSELS).tracks, RemoteModel(channel)
     reviewer = build_reviewer(Settings.load(zones_file=EXAMPLES / "simulated-reserve.geojson"))
-    fleet_map = survey_fleet([tracks], model.classify(tracks), Survey(reviewer, model))
+    fleet_map = FleetMap(Survey(reviewer, model), tracks.vessels)
+    fleet_map.add(thin(tracks))
     return fleet_map.section("A simulated fleet, by gear", noun="simulated vessel")

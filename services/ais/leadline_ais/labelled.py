@@ -1,13 +1,15 @@
 """Reads labelled files, in bounded memory, to train a model or to score one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from leadline.errors import InvalidInput
-from leadline.terminal import note, progress
+from leadline.terminal import note
+from leadline_ais.classifying import BATCH_POSITIONS
 from leadline_ais.commands.inputs import Inputs
 from leadline_ais.core.classifier.answers import UNKNOWN, Classification
 from leadline_ais.core.classifier.features.cells import cells_of, keys_of
@@ -18,6 +20,7 @@ from leadline_ais.core.learning.examples import Examples, Label, classes_of
 from leadline_ais.core.learning.scoring import score_answers
 from leadline_ais.core.thinning import SLOT_S
 from leadline_ais.core.tracks import Tracks, concatenate
+from leadline_ais.parallel import Result, map_batches
 from leadline_ais.readers import values
 from leadline_ais.readers.archive import LabelledTracks
 
@@ -32,8 +35,9 @@ def read_examples(
 ) -> Examples:
     sample, rng = _Sample(), np.random.default_rng(seed)
     for inputs in (placed, *behaviour_only):
-        for batch in labelled_batches(inputs):
-            sample.add(*_long_windows(batch, source_name(inputs), inputs is placed), rng)
+        cut = partial(_long_windows, source=source_name(inputs), true_place=inputs is placed)
+        for windows, labels in _map_labelled("Preparing", cut, inputs):
+            sample.add(windows, labels, rng)
     if not sample.labels:
         raise InvalidInput("too few tracks: no labelled vessel has 6 h of track")
     sample.trim()
@@ -49,13 +53,17 @@ def score_model(
     """Its scores on all the labelled vessels, or on all their windows, and on those of each source."""
     classify = model.classify_windows if windows else model.classify
     by_source: dict[str, list[tuple[Classification, str]]] = {}
-    for batch in labelled_batches(inputs):
+
+    def answer(batch: LabelledTracks) -> list[tuple[Classification, str, str]]:
         rows = {batch.tracks.vessels[row].id: row for row, gear in enumerate(batch.gear) if is_label(gear)}
-        for answer in classify(batch.tracks.select(list(rows.values())), evidence=False):
-            row = rows[answer.vessel_id]
-            by_source.setdefault(batch.source[row] or source_name(inputs), []).append(
-                (answer, batch.gear[row])
-            )
+        answers = classify(batch.tracks.select(list(rows.values())), evidence=False)
+        return [
+            (each, batch.gear[rows[each.vessel_id]], batch.source[rows[each.vessel_id]]) for each in answers
+        ]
+
+    for answers in _map_labelled("Classifying", answer, inputs):
+        for each, gear, source in answers:
+            by_source.setdefault(source or source_name(inputs), []).append((each, gear))
 
     def scores_of(pairs: list[tuple[Classification, str]]) -> dict[str, Any]:
         return score_answers([answer for answer, _ in pairs], [gear for _, gear in pairs], model.classes)
@@ -64,21 +72,25 @@ def score_model(
     return scores_of(everything), {name: scores_of(pairs) for name, pairs in by_source.items()}
 
 
-def labelled_batches(inputs: Inputs) -> Iterator[LabelledTracks]:
+def _map_labelled(title: str, work: Callable[[LabelledTracks], Result], inputs: Inputs) -> Iterator[Result]:
     """Refuses input in which no vessel has a gear, and notes how many have none."""
-    labelled = done = 0
-    with inputs.archive(labelled=True) as archive, progress("Preparing") as report:
-        for batch in archive.labelled_batches():
-            labelled += sum(map(is_label, batch.gear))
-            yield batch
-            done += len(batch.tracks)
-            report(done / len(archive.vessels), f"{done:,} vessels")
-    if not labelled:
+    has_gear: list[bool] = []
+
+    def counted(batch: LabelledTracks) -> Result:
+        has_gear.extend([is_label(gear) for gear in batch.gear])
+        return work(batch)
+
+    with inputs.archive(labelled=True) as archive:
+        batches = archive.labelled_batches(BATCH_POSITIONS)
+        yield from map_batches(
+            title, counted, batches, len(archive.vessels), size_of=lambda batch: len(batch.gear)
+        )
+    if not any(has_gear):
         raise InvalidInput(
             f"no vessel in {source_name(inputs)} has a gear; name its column with --column gear=NAME"
         )
-    if labelled < done:
-        note(f"Passed over {done - labelled:,} vessels with no gear")
+    if not all(has_gear):
+        note(f"Passed over {has_gear.count(False):,} vessels with no gear")
 
 
 def is_label(gear: str) -> bool:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from leadline.units import DAY_S, HOUR_S
 from leadline_ais.core.classifier.windows import cut_windows
-from leadline_ais.core.cleaning import clean
+from leadline_ais.core.cleaning import MAX_GAP_S, MAX_SPEED_KN, Cleaner, clean
 from leadline_ais.core.tracks import concatenate
 from tests.ais.classifier.sailing import START_S, as_one, jumbled, no_fixes, sail, towing, with_strays
 
@@ -20,7 +20,7 @@ def test_a_spoilt_track_comes_out_as_the_sound_one(seed, interval_s, lon):
     assert np.array_equal(cleaned.tracks.time_s, track.time_s)
     assert np.array_equal(spoilt.lat[cleaned.rows], track.lat)
     assert not cleaned.id_conflict[0]
-    assert len(set(cleaned.segment)) == 1
+    assert cleaned.starts_segment.sum() == 1
 
 
 def test_a_stray_after_a_pause_that_would_excuse_it_is_dropped():
@@ -32,7 +32,8 @@ def test_a_stray_after_a_pause_that_would_excuse_it_is_dropped():
 
 def test_a_long_gap_starts_a_segment():
     cleaned = clean(as_one(towing(1), towing(1, start_s=START_S + DAY_S + 9 * HOUR_S)))
-    assert np.bincount(cleaned.segment).tolist() == [145, 145]
+    assert np.flatnonzero(cleaned.starts_segment).tolist() == [0, 145]
+    assert len(cleaned.rows) == 290
     assert not cleaned.id_conflict[0]
 
 
@@ -41,8 +42,20 @@ def test_of_two_vessels_on_one_id_the_larger_is_kept(lead_s):
     larger, smaller = towing(3), towing(2, lat=-22, start_s=START_S + lead_s)
     cleaned = clean(concatenate([as_one(smaller, larger), larger]))
     assert cleaned.id_conflict.tolist() == [True, False]
-    assert np.array_equal(cleaned.largest_hulls().part(0, 1).lat, larger.lat)
-    assert np.array_equal(cleaned.tracks.lat[cleaned.hull == 1], smaller.lat)
+    assert np.array_equal(cleaned.tracks.part(0, 1).lat, larger.lat)
+
+
+@given(st.integers(0, 1000))
+def test_overlapping_stretches_come_out_as_if_each_were_alone(seed):
+    rng = np.random.default_rng(seed)
+    shared = as_one(with_strays(towing(3), rng, count=3), towing(0.3, lat=-22, start_s=START_S + DAY_S + 60))
+    cleaner = Cleaner(shared, MAX_GAP_S, MAX_SPEED_KN)
+    starts, ends = np.sort(rng.integers(len(shared.lat), size=(2, 8)), axis=0)
+    owners = np.zeros(8, dtype=np.int64)
+    together, alone = cleaner.clean(owners, starts, ends), clean(cleaner.tracks.cut(owners, starts, ends))
+    assert np.array_equal(together.tracks.offsets, alone.tracks.offsets)
+    assert np.array_equal(together.tracks.lat, alone.tracks.lat)
+    assert np.array_equal(together.id_conflict, alone.id_conflict)
 
 
 def test_a_fast_ferry_is_one_vessel():

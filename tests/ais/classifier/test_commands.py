@@ -133,3 +133,11 @@ def test_a_newer_or_damaged_model_is_refused_by_name(leadline, three_boats, tmp_
     (folder / "manifest.json").write_text(json.dumps(manifest | {"format_version": 99}))
     done = leadline("ais", "evaluate", three_boats, "--model", folder, fails=True)
     assert f"{folder} has format version 99" in done.stderr
+
+
+@pytest.mark.parametrize("command", ["classify", "evaluate"])
+def test_a_report_never_replaces_the_input(leadline, tmp_path, command):
+    export = tmp_path / "export.csv"
+    export.write_text("kept")
+    assert "also an input" in leadline("ais", command, export, "--report", export, fails=True).stderr
+    assert export.read_text() == "kept"

@@ -9,6 +9,7 @@ from scipy import stats
 
 from leadline_ais.core.classifier.features import paper
 from leadline_ais.core.classifier.features.cells import CellTable, cells_of, centres_of, keys_of
+from leadline_ais.core.classifier.features.footprints import Footprints
 from leadline_ais.core.classifier.features.likeness import (
     NO_GROUP,
     VIEWS,
@@ -90,7 +91,7 @@ def test_a_cell_table_finds_what_a_list_does(stored, others):
 
 def test_likeness_points_to_the_track_that_shares_cells_unless_its_group_is_left_out():
     measures = measure(concatenate([towing(0.5), towing(0.5, lat=-25), towing(0.5, lat=-30)]))
-    visits, labels, groups = measures.visits[0], np.array([0, 1, 1]), np.arange(3)
+    visits, labels, groups = Footprints.of(measures).visits[0], np.array([0, 1, 1]), np.arange(3)
     known = sketch(visits, np.arange(3))
     names = [name.removeprefix(f"{next(iter(VIEWS))}_") for name in likeness_names(("a", "b"))]
 

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leadline_ais.core.thinning import FIX, MAX_FIXES_PER_SLOT, pack, thin, unpack, winners
+from leadline_ais.core.thinning import FIX, MAX_FIXES_PER_SLOT, pack, thin, unpack, winning_rows
 from leadline_ais.core.tracks import Vessel
 from tests.ais.classifier.sailing import START_S, as_one, sail
 
@@ -19,6 +19,10 @@ fixes = st.lists(
     ),
     max_size=40,
 ).map(lambda rows: np.array(rows, dtype=FIX))
+
+
+def winners(packed):
+    return packed.take(winning_rows(packed, np.array([0, len(packed)]))[0])
 
 
 @given(fixes, fixes)

@@ -121,7 +121,7 @@ def test_a_single_position_gives_empty_tables(leadline, tmp_path):
         (("--out", "hours.xlsx"), "must end in"),
         (("--out", "hours.geojson", "--by", "gear"), "add cell"),
         (("--out", "export.csv"), "also an input"),
-        (("--out", "both.csv", "--events", "both.csv"), "also --out"),
+        (("--out", "both.csv", "--events", "both.csv"), "also another output"),
         (("--zones", "missing.geojson"), "missing.geojson: No such file"),
     ],
 )

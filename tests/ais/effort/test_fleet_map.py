@@ -7,11 +7,12 @@ import pytest
 
 from leadline_ais.core.classifier.answers import Classification
 from leadline_ais.core.simulated_fleet import simulate_fleet
+from leadline_ais.core.thinning import thin
 from leadline_ais.core.tracks import Vessel, concatenate
 from leadline_ais.effort.reviewer import EXAMPLES, build_reviewer
 from leadline_ais.effort.settings import EffortSettings
 from leadline_ais.effort.survey import Survey
-from leadline_ais.fleet_map.report import survey_fleet
+from leadline_ais.fleet_map.report import FleetMap
 from tests.ais.effort.voyages import STEAM_KN, TOW_KN, voyage
 from tests.benchmarks.effort.labels import KnownGears
 
@@ -19,17 +20,22 @@ GEARS = ("purse_seine", "gillnet", "trawl")
 HOSTILE = "</script><img src=x onerror='throw 1'>"
 
 
-def write_page(path, tracks, kinds):
-    gears = [kind if kind in GEARS else "unknown" for kind in kinds]
-    answers = [
-        Classification(
-            vessel.id, gear, dict.fromkeys(GEARS, 1 / 3), None, False, (f"like a {kind}",), False, 1, 2, 1
+class KnownKinds(KnownGears):
+    def _answer(self, vessel_id, kind):
+        gear, evidence = kind if kind in GEARS else "unknown", (f"like a {kind}",)
+        return Classification(
+            vessel_id, gear, dict.fromkeys(GEARS, 0.95), None, False, evidence, False, 1, 2, 1
         )
-        for vessel, gear, kind in zip(tracks.vessels, gears, kinds, strict=True)
-    ]
-    reviewer = build_reviewer(EffortSettings(zones_file=EXAMPLES / "simulated-reserve.geojson"))
-    survey = Survey(reviewer, KnownGears({answer.vessel_id: answer.gear for answer in answers}))
-    survey_fleet([tracks], answers, survey).write(path)
+
+
+def write_page(path, tracks, kinds):
+    model = KnownKinds({vessel.id: kind for vessel, kind in zip(tracks.vessels, kinds, strict=True)})
+    survey = Survey(build_reviewer(EffortSettings(zones_file=EXAMPLES / "simulated-reserve.geojson")), model)
+    fleet_map = FleetMap(survey, tracks.vessels)
+    # Threads finish in any order.
+    for index in reversed(range(len(tracks))):
+        fleet_map.add(thin(tracks.part(index, index + 1)))
+    fleet_map.write(path)
     return survey
 
 

@@ -10,11 +10,13 @@ from hypothesis import strategies as st
 from leadline.errors import InvalidInput
 from leadline.units import DAY_S, HOUR_S
 from leadline_ais.core.effort.cursor import Cursor
-from leadline_ais.core.effort.review import END_OF_DATA, HISTORY_S
+from leadline_ais.core.effort.periods import HISTORY_S
+from leadline_ais.core.effort.review import END_OF_DATA
 from leadline_ais.core.simulated_fleet import simulate_fleet
 from leadline_ais.core.thinning import thin
 from leadline_ais.effort.reviewer import EXAMPLES, build_reviewer
 from leadline_ais.effort.settings import EffortSettings
+from leadline_ais.effort.survey import Survey, add_fleet
 from tests.ais.effort.voyages import START_S, STEAM_KN, TOW_KN, voyage
 from tests.benchmarks.effort.labels import KnownGears
 
@@ -83,6 +85,15 @@ def test_a_vessel_has_the_same_events_alone_and_in_a_fleet():
     ]
     assert set(alone) == set(together)
     assert {event.kind for event in together} == {"fishing", "gap", "closure"}
+
+
+def test_threads_and_regrouped_batches_give_the_events_of_one_review():
+    fleet = thin(simulate_fleet(300, days=1.5).tracks)
+    survey = Survey(reviewer(), FickleGears())
+    add_fleet(survey.add, [fleet.part(0, 7), fleet.part(7, 290), fleet.part(290, 300)], len(fleet))
+    whole = reviewer().review_whole(fleet, FickleGears())
+    assert survey.events() == sorted(whole.events, key=lambda event: event.order)
+    assert survey.map_cells()["fishing_s"].sum() == whole.fishing_s.sum() > 0
 
 
 def test_an_event_is_published_within_ten_hours_of_its_end():

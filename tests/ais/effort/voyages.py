@@ -9,7 +9,7 @@ from leadline.units import HOUR_S, KNOT_M_S
 from leadline_ais.core.tracks import Tracks, Vessel
 from leadline_ais.effort.reviewer import build_reviewer
 from leadline_ais.effort.settings import EffortSettings
-from leadline_ais.effort.survey import Survey, thinned_batches
+from leadline_ais.effort.survey import Survey, add_fleet
 from tests.benchmarks.effort.labels import KnownGears
 
 START_S = 1_622_505_600  # 2021-06-01 00:00 UTC
@@ -36,8 +36,7 @@ def voyage(*legs, at=OPEN_SEA, vessel_id="boat", start_s=START_S, step_s=600):
 
 def surveyed(*tracks, model=None, **settings):
     survey = Survey(build_reviewer(EffortSettings(**settings)), model or KnownGears({"boat": "trawl"}))
-    for batch in thinned_batches(tracks):
-        survey.add(batch)
+    add_fleet(survey.add, tracks, sum(map(len, tracks)))
     return survey
 
 

@@ -1,16 +1,20 @@
 """`leadline ais classify`."""
 
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from leadline.errors import InvalidInput
+from leadline.files import check_outputs
 from leadline.terminal import ServerOption, note
 from leadline_ais.commands.group import app
 from leadline_ais.commands.inputs import Inputs, reads_positions
 from leadline_ais.commands.model_option import ModelOption
+
+if TYPE_CHECKING:
+    from leadline_ais.core.classifier.answers import Classification
+    from leadline_ais.core.effort.judging import GearModel
+    from leadline_ais.readers.archive import Archive
 
 
 @app.command(epilog="Example: leadline ais classify positions.csv --format csv --report fleet.html")
@@ -28,24 +32,31 @@ def classify(
     server: ServerOption = None,
 ) -> None:
     """Tell which gear each vessel uses, with the evidence."""
-    if model and server:
-        raise InvalidInput("--model and --server exclude each other, as a service uses its own model")
+    check_outputs(report, inputs=inputs.paths)
     from leadline_ais import answer_output
     from leadline_ais.classifying import classify_archive, open_classifier
 
-    with ExitStack() as stack:
-        classifier = stack.enter_context(open_classifier(model, server))
-        archive = stack.enter_context(inputs.archive())
-        answers = classify_archive(archive, classifier, windows)
-        if report:
-            from leadline_ais.fleet_map.report import write_fleet_report
-
-            by_vessel = classify_archive(archive, classifier, windows=False) if windows else answers
-            write_fleet_report(report, archive.batches(), by_vessel, classifier)
-            note(f"Wrote {report}")
+    with open_classifier(model, server) as classifier, inputs.archive() as archive:
+        answers = _write_map(report, archive, classifier) if report else []
+        if windows or not report:
+            answers = classify_archive(archive, classifier, windows)
     if output_format == "json":
         answer_output.print_json(answers, classifier.version)
     elif output_format == "csv":
         answer_output.print_csv(answers)
     else:
         answer_output.print_text(answers, windows)
+
+
+def _write_map(path: Path, archive: "Archive", classifier: "GearModel") -> list["Classification"]:
+    """Returns each vessel's answer, which the map needs too."""
+    from leadline_ais.effort.reviewer import build_reviewer
+    from leadline_ais.effort.survey import Survey, add_fleet
+    from leadline_ais.fleet_map.report import FleetMap
+    from leadline_ais.settings import Settings
+
+    fleet_map = FleetMap(Survey(build_reviewer(Settings.load()), classifier, keys=["gear"]), archive.vessels)
+    add_fleet(fleet_map.add, archive.batches(), len(archive.vessels))
+    fleet_map.write(path)
+    note(f"Wrote {path}")
+    return fleet_map.answers

@@ -1,6 +1,6 @@
 """`leadline ais effort`: fishing hours and events from files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leadline.errors import InvalidInput, require_range
+from leadline.files import check_outputs
 from leadline.terminal import note, to_json
 from leadline_ais.commands.group import app
 from leadline_ais.commands.inputs import Inputs, reads_positions
+from leadline_ais.commands.model_option import ModelOption
 
 if TYPE_CHECKING:
     import polars as pl
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
     from leadline_ais.core.effort.review import Review, Reviewer
     from leadline_ais.core.tracks import Tracks
     from leadline_ais.effort.survey import Survey
-    from leadline_ais.fleet_map.report import FleetMap
     from leadline_ais.readers.archive import Archive
 
 _KEYS = ("vessel", "gear", "day", "cell")
@@ -64,7 +65,7 @@ def effort(
     zones: Annotated[Path | None, typer.Option(metavar="FILE", help="GeoJSON closures and harbours.")] = None,
     output_format: Annotated[Format, typer.Option("--format", help="Of what is printed.")] = Format.TEXT,
     show: Annotated[Shown, typer.Option(help="What is printed.")] = Shown.HOURS,
-    model: Annotated[Path | None, typer.Option(metavar="DIR", help="Your own classifier.")] = None,
+    model: ModelOption = None,
     server: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Ask this running service for the gear.")
     ] = None,
@@ -74,32 +75,36 @@ def effort(
     if not keys or not set(keys) <= set(_KEYS):
         raise InvalidInput(f"--by is {by!r}; it must be one or more of {', '.join(_KEYS)}")
     require_range("--cell-deg", cell_deg, 0.001, 10)
-    _check_outputs({"--out": out, "--events": events, "--positions": positions, "--report": report}, inputs)
+    for flag, path in {"--out": out, "--events": events, "--positions": positions}.items():
+        if path and path.suffix.lower() not in _ENDINGS:
+            raise InvalidInput(f"{flag} is {path}; its name must end in .csv, .parquet or .geojson")
+    check_outputs(out, events, positions, report, inputs=[*inputs.paths, zones])
     prints_cells = output_format == Format.GEOJSON and show == Shown.HOURS
     if "cell" not in keys and (prints_cells or (out and out.suffix.lower() == ".geojson")):
         raise InvalidInput("hours as GeoJSON need a place: add cell to --by")
-    if model and server:
-        raise InvalidInput("--model and --server each name a classifier; give one of them")
 
     from leadline_ais.classifying import open_classifier
     from leadline_ais.core.classifier.model import Model
     from leadline_ais.effort import frames, tables
-    from leadline_ais.effort.survey import Survey, thinned_batches, with_progress
-    from leadline_ais.fleet_map.report import FleetMap
+    from leadline_ais.effort.survey import Survey, add_fleet
 
-    reviewer = _reviewer(zones)
     with ExitStack() as stack:
         classifier = stack.enter_context(open_classifier(model, server))
+        reviewer = _reviewer(zones)
         if isinstance(classifier, Model):
             _note_unknown_gears(reviewer, classifier.classes)
         survey = Survey(reviewer, classifier, keys, cell_deg)
         archive = stack.enter_context(inputs.archive())
-        fleet_map = FleetMap(survey, len(archive.vessels)) if report else None
+        fleet_map = None
+        if report:
+            from leadline_ais.fleet_map.report import FleetMap
+
+            fleet_map = FleetMap(survey, archive.vessels)
+        add = (fleet_map or survey).add
         if positions:
-            tables.write_table(_labelled_positions(archive, survey, fleet_map), positions, tables.point())
+            tables.write_table(_labelled_positions(add, archive, reviewer), positions, tables.point())
         else:
-            for thinned in with_progress(thinned_batches(archive.batches()), len(archive.vessels)):
-                _add(thinned, survey, fleet_map)
+            add_fleet(add, archive.batches(), len(archive.vessels))
 
     if silences := survey.silences_in_a_dead_feed():
         note(f"Silences that are no gap events, as too few hours of other vessels were heard: {silences:,}")
@@ -111,6 +116,8 @@ def effort(
         )
     if report and fleet_map:
         fleet_map.write(report)
+    if written := [str(path) for path in (out, events, positions, report) if path]:
+        note(f"Wrote {', '.join(written)}")
     if show == Shown.EVENTS:
         print_events(survey.events(), output_format)
     else:
@@ -144,20 +151,6 @@ def _print_hours(survey: "Survey", output_format: Format, cell_deg: float) -> No
         tables.print_table([survey.hours()], output_format, tables.cell(cell_deg))
 
 
-def _check_outputs(outputs: dict[str, Path | None], inputs: Inputs) -> None:
-    """Before the work, which may be long."""
-    taken = {path.resolve(): "an input" for path in inputs.paths}
-    for flag, path in outputs.items():
-        if path is None:
-            continue
-        if flag != "--report" and path.suffix.lower() not in _ENDINGS:
-            raise InvalidInput(f"{flag} is {path}; its name must end in .csv, .parquet or .geojson")
-        if path.is_dir():
-            raise InvalidInput(f"{flag} is {path}, which is a folder")
-        if (other := taken.setdefault(path.resolve(), flag)) != flag:
-            raise InvalidInput(f"{flag} is {path}, which is also {other}")
-
-
 def _reviewer(zones: Path | None) -> "Reviewer":
     from leadline_ais.effort.reviewer import build_reviewer
     from leadline_ais.settings import Settings
@@ -172,21 +165,17 @@ def _note_unknown_gears(reviewer: "Reviewer", classes: Sequence[str]) -> None:
         note(f"No closure event can be raised for {unnamed}: the classifier knows only {list(classes)}")
 
 
-def _add(thinned: "Tracks", survey: "Survey", fleet_map: "FleetMap | None") -> "Review":
-    if fleet_map:
-        fleet_map.add(thinned, survey.model.classify(thinned))
-    return survey.add(thinned)
-
-
 def _labelled_positions(
-    archive: "Archive", survey: "Survey", fleet_map: "FleetMap | None"
+    add: Callable[["Tracks"], "Review"], archive: "Archive", reviewer: "Reviewer"
 ) -> Iterator["pl.DataFrame"]:
     """Run the survey while each batch's own positions are at hand."""
     from leadline_ais.core.effort.position_labels import review_positions
     from leadline_ais.core.thinning import thin
     from leadline_ais.effort.frames import positions_frame
-    from leadline_ais.effort.survey import with_progress
+    from leadline_ais.effort.survey import PROGRESS_TITLE
+    from leadline_ais.parallel import map_batches
 
-    for tracks in with_progress(archive.batches(_LABELLED_A_BATCH), len(archive.vessels)):
-        reviewed = review_positions(tracks, _add(thin(tracks), survey, fleet_map), survey.reviewer.rules)
-        yield positions_frame(reviewed, survey.reviewer.weights)
+    def label(tracks: "Tracks") -> "pl.DataFrame":
+        return positions_frame(review_positions(tracks, add(thin(tracks)), reviewer.rules), reviewer.weights)
+
+    return map_batches(PROGRESS_TITLE, label, archive.batches(_LABELLED_A_BATCH), len(archive.vessels))

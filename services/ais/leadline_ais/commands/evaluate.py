@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from leadline.files import check_outputs
 from leadline.terminal import note
 from leadline_ais.commands.group import app
 from leadline_ais.commands.inputs import Inputs, reads_positions
@@ -26,6 +27,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Score a classifier on tracks with a `gear` column: confusion matrix, precision, recall and F1."""
+    check_outputs(report, inputs=inputs.paths)
     from leadline_ais.labelled import score_model, source_name
     from leadline_ais.models import load_model
     from leadline_ais.score_text import overlap_warning, summary

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leadline.errors import InvalidInput, require_range
+from leadline.files import check_outputs
 from leadline.terminal import note, progress
 from leadline.units import DAY_S
 from leadline_ais.commands.group import app
@@ -37,6 +38,7 @@ def simulate(
     end_s = int(parse_time("--end", end).timestamp())
     if out and out.suffix.lower() not in (".csv", ".parquet"):
         raise InvalidInput(f"--out is {out}; its name must end in .csv or .parquet")
+    check_outputs(out)
 
     from leadline_ais.effort import tables
 

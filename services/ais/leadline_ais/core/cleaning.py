@@ -1,6 +1,6 @@
 """Track cleaning: order the fixes, drop duplicates and strays, and tell apart vessels that share an id."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,41 +20,47 @@ _CLOCK_SLACK_M = 50_000.0
 _ESTABLISHED_FIXES = 3
 _RIVAL_FIXES = 12
 _RIVAL_SPAN_S = HOUR_S
-_MAX_HULLS = 4
 _OPEN_SEGMENTS = 8
 _LOOK_BACK_SEGMENTS = 256
 
 
 @dataclass(frozen=True)
 class Cleaned:
-    """Track i holds the sound fixes of input track i, by hull and then by time, no second twice in a hull."""
-
     tracks: Tracks
+    """Sound fixes by time, no second twice. Where vessels share an id, those of the one with the most."""
     rows: NDArray[np.int64]
     """Where each fix stood in the input."""
-    hull: NDArray[np.int8]
-    """For each fix: 0 for the vessel with the most fixes, 1 and up for others that use its id."""
-    segment: NDArray[np.int64]
-    """For each fix, a number that rises at each new track, hull, long gap or jump."""
+    starts_segment: NDArray[np.bool_]
+    """For each fix: whether it is its track's first, or follows a long gap or a jump."""
     id_conflict: NDArray[np.bool_]
-    """For each track: whether it has more than one hull."""
-
-    def largest_hulls(self) -> Tracks:
-        return self.tracks.take(np.flatnonzero(self.hull == 0)) if self.id_conflict.any() else self.tracks
+    """For each track: whether another vessel uses its id."""
 
 
 def clean(tracks: Tracks, max_gap_s: float = MAX_GAP_S, max_speed_kn: float = MAX_SPEED_KN) -> Cleaned:
     """The result depends on neither the order of rows nor their repeats. Any reporting rate will do."""
-    fixes = pack(tracks)
-    order = time_order(fixes, tracks.offsets)
-    order = order[fixes["time_s"][order] > 0]
-    ordered = tracks.take(order)
-    columns = (ordered.time_s, ordered.lat, ordered.lon, np.nan_to_num(ordered.sog_kn))
-    points = np.stack(columns, axis=1, dtype=np.float64)
-    kept, hull, segment = _clean(points, ordered.offsets, float(max_gap_s), float(max_speed_kn))
-    sound = ordered.take(kept)
-    rivals_before = np.concatenate(([0], np.cumsum(hull > 0)))
-    return Cleaned(sound, order[kept], hull, segment, np.diff(rivals_before[sound.offsets]) > 0)
+    cleaner = Cleaner(tracks, max_gap_s, max_speed_kn)
+    cleaned = cleaner.clean(np.arange(len(tracks)), cleaner.tracks.offsets[:-1], cleaner.tracks.offsets[1:])
+    return replace(cleaned, rows=cleaner.input_rows[cleaned.rows])
+
+
+class Cleaner:
+    """Orders and measures the fixes once, and then cleans any stretches of them, each as if it were alone."""
+
+    def __init__(self, tracks: Tracks, max_gap_s: float, max_speed_kn: float) -> None:
+        fixes = pack(tracks)
+        order = time_order(fixes, tracks.offsets)
+        self.input_rows = order[fixes["time_s"][order] > 0]
+        self.tracks = ordered = tracks.take(self.input_rows)
+        self._max_gap_s, self._max_speed_kn = float(max_gap_s), float(max_speed_kn)
+        self._points = _points(ordered.time_s, ordered.lat, ordered.lon, ordered.sog_kn)
+        self._jumps = _count_jumps(self._points, self._max_speed_kn)
+
+    def clean(self, owners: NDArray[np.int64], starts: NDArray[np.int64], ends: NDArray[np.int64]) -> Cleaned:
+        """A track for each range of rows of `tracks`, belonging to vessel `owners[i]`."""
+        rows, starts_segment, counts, id_conflict = _clean(
+            self._points, self._jumps, starts, ends, self._max_gap_s, self._max_speed_kn
+        )
+        return Cleaned(self.tracks.gather(owners, counts, rows), rows, starts_segment, id_conflict)
 
 
 _TIME, _LAT, _LON, _SOG = range(4)
@@ -62,26 +68,58 @@ _FIRST, _LAST, _BEFORE_LAST, _COUNT = range(4)
 
 
 @kernel()
+def _points(
+    time_s: NDArray[np.int64], lat: NDArray[np.float64], lon: NDArray[np.float64], sog_kn: NDArray[np.float32]
+) -> NDArray[np.float64]:
+    points = np.empty((len(time_s), 4))
+    for row in range(len(points)):
+        points[row, _TIME], points[row, _LAT], points[row, _LON] = time_s[row], lat[row], lon[row]
+        points[row, _SOG] = 0.0 if np.isnan(sog_kn[row]) else sog_kn[row]
+    return points
+
+
+@kernel()
+def _count_jumps(points: NDArray[np.float64], max_speed_kn: float) -> NDArray[np.int64]:
+    """For each row, how many steps up to it could not have been sailed."""
+    jumps = np.zeros(len(points), dtype=np.int64)
+    for row in range(1, len(points)):
+        is_later = points[row, _TIME] > points[row - 1, _TIME]
+        jumps[row] = jumps[row - 1] + (not is_later or _overreach_m(points, row - 1, row, max_speed_kn) > 0)
+    return jumps
+
+
+@kernel()
 def _clean(
-    points: NDArray[np.float64], offsets: NDArray[np.int64], max_gap_s: float, max_speed_kn: float
-) -> tuple[NDArray[np.int64], NDArray[np.int8], NDArray[np.int64]]:
-    kept = np.empty(len(points), dtype=np.int64)
-    kept_hull = np.empty(len(points), dtype=np.int8)
-    kept_segment = np.empty(len(points), dtype=np.int64)
-    count, number = 0, -1
-    for track in range(len(offsets) - 1):
-        own = points[offsets[track] : offsets[track + 1]]
-        segment_of, segments = _chain_fixes(own, max_gap_s, max_speed_kn)
-        hull_of, hulls = _chain_segments(own, segment_of, segments, max_speed_kn)
-        for hull in range(hulls):
-            current = -1
-            for row in range(len(own)):
-                if segment_of[row] >= 0 and hull_of[segment_of[row]] == hull:
-                    number += segment_of[row] != current
-                    current = segment_of[row]
-                    kept[count], kept_hull[count], kept_segment[count] = offsets[track] + row, hull, number
-                    count += 1
-    return kept[:count], kept_hull[:count], kept_segment[:count]
+    points: NDArray[np.float64],
+    jumps: NDArray[np.int64],
+    starts: NDArray[np.int64],
+    ends: NDArray[np.int64],
+    max_gap_s: float,
+    max_speed_kn: float,
+) -> tuple[NDArray[np.int64], NDArray[np.bool_], NDArray[np.int64], NDArray[np.bool_]]:
+    rows = np.empty(ends.sum() - starts.sum(), dtype=np.int64)
+    starts_segment = np.empty(len(rows), dtype=np.bool_)
+    counts, id_conflict = np.empty(len(starts), dtype=np.int64), np.zeros(len(starts), dtype=np.bool_)
+    kept = 0
+    for track in range(len(starts)):
+        start, end, kept_before = starts[track], ends[track], kept
+        if start == end or jumps[start] == jumps[end - 1]:
+            # Most stretches have no jump, and chaining would keep all of such a one.
+            for row in range(start, end):
+                rows[kept] = row
+                starts_segment[kept] = row == start or points[row, _TIME] - points[row - 1, _TIME] > max_gap_s
+                kept += 1
+        else:
+            segment_of, segments = _chain_fixes(points[start:end], max_gap_s, max_speed_kn)
+            is_own, id_conflict[track] = _tell_vessels_apart(
+                points[start:end], segment_of, segments, max_speed_kn
+            )
+            for row, segment in enumerate(segment_of):
+                if segment >= 0 and is_own[segment]:
+                    rows[kept], starts_segment[kept] = start + row, row == segments[segment, _FIRST]
+                    kept += 1
+        counts[track] = kept - kept_before
+    return rows[:kept], starts_segment[:kept], counts, id_conflict
 
 
 @kernel()
@@ -166,46 +204,54 @@ def _ends_in_spike(
 
 
 @kernel()
-def _chain_segments(
+def _tell_vessels_apart(
     points: NDArray[np.float64],
     segment_of: NDArray[np.int64],
     segments: NDArray[np.int64],
     max_speed_kn: float,
-) -> tuple[NDArray[np.int64], int]:
-    """Each segment's hull (-1 for strays), and the number of hulls.
+) -> tuple[NDArray[np.bool_], bool]:
+    """The segments of the vessel with the most fixes, and whether the others hold a second vessel."""
+    is_own = _longest_run(points, segment_of, segments, np.zeros(len(segments), dtype=np.bool_), max_speed_kn)
+    is_rival = _longest_run(points, segment_of, segments, is_own, max_speed_kn)
+    for index, segment in enumerate(segments):
+        span_s = points[segment[_LAST], _TIME] - points[segment[_FIRST], _TIME]
+        if is_rival[index] and segment[_COUNT] >= _RIVAL_FIXES and span_s >= _RIVAL_SPAN_S:
+            return is_own, True
+    return is_own, False
 
-    A hull is the run of segments with the most fixes that one vessel could have sailed, among those left.
-    """
-    hull_of = np.empty(len(segments), dtype=np.int64)
-    hull_of[:] = -1
-    previous, fixes_so_far, ended = np.empty_like(hull_of), np.empty_like(hull_of), np.empty_like(hull_of)
-    for hull in range(_MAX_HULLS):
-        best, ended_count = -1, 0
-        for row in range(len(points)):
-            current = segment_of[row]
-            if current < 0 or hull_of[current] >= 0:
-                continue
-            if row == segments[current, _FIRST]:
-                previous[current], inherited = -1, 0
-                for earlier in ended[max(0, ended_count - _LOOK_BACK_SEGMENTS) : ended_count][::-1]:
-                    if fixes_so_far[earlier] > inherited and _can_follow(
-                        points, segments[earlier], segments[current], max_speed_kn
-                    ):
-                        previous[current], inherited = earlier, fixes_so_far[earlier]
-                fixes_so_far[current] = inherited + segments[current, _COUNT]
-            if row == segments[current, _LAST]:
-                ended[ended_count] = current
-                ended_count += 1
-                if best < 0 or fixes_so_far[current] > fixes_so_far[best]:
-                    best = current
-        real, member = hull == 0, best
-        while member >= 0:
-            span_s = points[segments[member, _LAST], _TIME] - points[segments[member, _FIRST], _TIME]
-            real = real or (segments[member, _COUNT] >= _RIVAL_FIXES and span_s >= _RIVAL_SPAN_S)
-            hull_of[member], member = hull, previous[member]
-        if not real:
-            return hull_of, hull
-    return hull_of, _MAX_HULLS
+
+@kernel()
+def _longest_run(
+    points: NDArray[np.float64],
+    segment_of: NDArray[np.int64],
+    segments: NDArray[np.int64],
+    is_taken: NDArray[np.bool_],
+    max_speed_kn: float,
+) -> NDArray[np.bool_]:
+    """Of the segments not taken, the run with the most fixes that one vessel could have sailed."""
+    previous = np.empty(len(segments), dtype=np.int64)
+    fixes_so_far, ended = np.empty_like(previous), np.empty_like(previous)
+    best, ended_count = -1, 0
+    for row, current in enumerate(segment_of):
+        if current < 0 or is_taken[current]:
+            continue
+        if row == segments[current, _FIRST]:
+            previous[current], inherited = -1, 0
+            for earlier in ended[max(0, ended_count - _LOOK_BACK_SEGMENTS) : ended_count][::-1]:
+                if fixes_so_far[earlier] > inherited and _can_follow(
+                    points, segments[earlier], segments[current], max_speed_kn
+                ):
+                    previous[current], inherited = earlier, fixes_so_far[earlier]
+            fixes_so_far[current] = inherited + segments[current, _COUNT]
+        if row == segments[current, _LAST]:
+            ended[ended_count] = current
+            ended_count += 1
+            if best < 0 or fixes_so_far[current] > fixes_so_far[best]:
+                best = current
+    in_run = np.zeros(len(segments), dtype=np.bool_)
+    while best >= 0:
+        in_run[best], best = True, previous[best]
+    return in_run
 
 
 @kernel()

@@ -1,7 +1,7 @@
 """Thinning, the first step of every classification: the earliest fix in each ten minutes of the clock.
 
 The rule ignores row order and duplicates, and thinning a part first changes nothing:
-`winners(winners(a) + b) == winners(a + b)`. So the stream stores only winners, yet answers as files do.
+`thin(thin(a) + b) == thin(a + b)`. So the stream stores only each slot's winners, yet answers as files do.
 """
 
 from collections.abc import Sequence
@@ -36,11 +36,6 @@ def thin(tracks: Tracks) -> Tracks:
     fixes = pack(tracks)
     rows, offsets = winning_rows(fixes, tracks.offsets)
     return unpack(tracks.vessels, offsets, fixes.take(rows))
-
-
-def winners(fixes: Fixes) -> Fixes:
-    """`thin` for one vessel's packed fixes."""
-    return fixes.take(winning_rows(fixes, np.array([0, len(fixes)]))[0])
 
 
 def winning_rows(fixes: Fixes, offsets: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

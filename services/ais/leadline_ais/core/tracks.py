@@ -1,6 +1,6 @@
 """Many vessels' fixes as flat columns: the one shape that files, RPCs and the stream hand to the core."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,7 +41,7 @@ class Tracks:
 
     def take(self, rows: NDArray[np.int64]) -> "Tracks":
         """The same vessels with only these rows, which must stay grouped by track, in the tracks' order."""
-        return self._regroup(self.vessels, np.bincount(self.owners[rows], minlength=len(self)), rows)
+        return self._regroup(self.vessels, np.diff(np.searchsorted(rows, self.offsets)), rows)
 
     def select(self, indices: Sequence[int] | NDArray[np.int64]) -> "Tracks":
         """These whole tracks, in this order."""
@@ -55,8 +55,13 @@ class Tracks:
 
     def cut(self, owners: NDArray[np.int64], starts: NDArray[np.int64], ends: NDArray[np.int64]) -> "Tracks":
         """A track for each range of rows, belonging to vessel `owners[i]`."""
-        vessels = [self.vessels[owner] for owner in owners.tolist()]
-        return self._regroup(vessels, ends - starts, rows_between(starts, ends))
+        return self.gather(owners, ends - starts, rows_between(starts, ends))
+
+    def gather(
+        self, owners: NDArray[np.int64], counts: NDArray[np.int64], rows: NDArray[np.int64]
+    ) -> "Tracks":
+        """Track i belongs to vessel `owners[i]`, and has the next `counts[i]` of these rows."""
+        return self._regroup([self.vessels[owner] for owner in owners.tolist()], counts, rows)
 
     def _regroup(
         self, vessels: Sequence[Vessel], counts: NDArray[np.int64], rows: NDArray[np.int64] | slice
@@ -78,6 +83,11 @@ def offsets_of(counts: Sequence[int] | NDArray[np.int64]) -> NDArray[np.int64]:
     return offsets
 
 
+def joined_offsets(parts: Iterable[NDArray[np.int64]]) -> NDArray[np.int64]:
+    """The offsets of some parts' rows, once those are concatenated."""
+    return offsets_of(np.concatenate([np.diff(offsets) for offsets in parts]))
+
+
 def rows_between(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
     """The rows of each range in turn."""
     counts = ends - starts
@@ -88,7 +98,7 @@ def concatenate(batches: Sequence[Tracks]) -> Tracks:
     """All the tracks of one or more batches, in order."""
     return Tracks(
         [vessel for batch in batches for vessel in batch.vessels],
-        offsets_of(np.concatenate([np.diff(batch.offsets) for batch in batches])),
+        joined_offsets(batch.offsets for batch in batches),
         np.concatenate([batch.time_s for batch in batches]),
         np.concatenate([batch.lat for batch in batches]),
         np.concatenate([batch.lon for batch in batches]),

@@ -15,16 +15,6 @@ from leadline_ais.core.tracks import Tracks
 
 COLUMNS_BY_KEY = {"vessel": ["vessel_id"], "gear": ["gear"], "day": ["day"], "cell": ["lat", "lon"]}
 
-FISHING_FIXES = pl.Schema(
-    {
-        "vessel_id": pl.String(),
-        "gear": pl.String(),
-        "day": pl.Date(),
-        "lat": pl.Float64(),
-        "lon": pl.Float64(),
-        "fishing_s": pl.Int64(),
-    }
-)
 _EVENTS = pl.Schema(
     dict.fromkeys(("id", "kind", "vessel_id", "gear"), pl.String())
     | dict.fromkeys(("start_s", "end_s"), pl.Int64())
@@ -37,20 +27,18 @@ FISHING_HOURS = (pl.col("fishing_s") / HOUR_S).round(4).alias("fishing_hours")
 
 def fishing_fixes(review: Review) -> pl.DataFrame:
     """The thinned fixes that carry fishing time."""
-    frames = [FISHING_FIXES.to_frame()]
-    for settled in review.settled:
-        fixes, rows = settled.fixes, np.flatnonzero(settled.fishing_s)
-        owners = fixes.owners[rows]
-        columns = (
-            _ids(fixes).gather(owners),
-            pl.Series(settled.gears).gather(owners),
-            fixes.time_s[rows] // DAY_S,
-            fixes.lat[rows],
-            fixes.lon[rows],
-            settled.fishing_s[rows],
-        )
-        frames.append(pl.DataFrame(dict(zip(FISHING_FIXES, columns, strict=True))).cast(FISHING_FIXES))
-    return pl.concat(frames, rechunk=True)
+    labelled, rows = review.labelled, np.flatnonzero(review.fishing_s)
+    fixes = labelled.fixes
+    return pl.DataFrame(
+        {
+            "vessel_id": _ids(fixes).gather(fixes.owners[rows]),
+            "gear": pl.Series(labelled.gears, dtype=pl.String).gather(labelled.period[rows]),
+            "day": pl.Series(fixes.time_s[rows] // DAY_S).cast(pl.Date),
+            "lat": fixes.lat[rows],
+            "lon": fixes.lon[rows],
+            "fishing_s": review.fishing_s[rows],
+        }
+    )
 
 
 def sum_effort(fixes: pl.DataFrame, keys: Sequence[str], cell_deg: float) -> pl.DataFrame:

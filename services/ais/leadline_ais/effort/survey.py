@@ -1,25 +1,30 @@
 """Adds up a fleet's effort and events, a batch of whole tracks at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
-from leadline.terminal import progress
 from leadline.units import HOUR_S
 from leadline_ais.core.effort.events import Event, EventKind, feed_was_alive
-from leadline_ais.core.effort.review import GearModel, Review, Reviewer
+from leadline_ais.core.effort.judging import GearModel
+from leadline_ais.core.effort.review import Review, Reviewer
 from leadline_ais.core.thinning import thin
 from leadline_ais.core.tracks import Tracks, concatenate
 from leadline_ais.effort.frames import COLUMNS_BY_KEY, FISHING_HOURS, fishing_fixes, sum_effort
+from leadline_ais.parallel import THREADS, map_batches
 
 FINEST_MAP_CELL_DEG = 0.01
+PROGRESS_TITLE = "Finding effort"
 
-# Every period is a round of calls, which costs the same for few vessels as for many.
-_FIXES_A_BATCH = 400_000
+# Each period is a round of calls with a fixed cost, so a batch needs many vessels; too many miss the cache.
+_VESSELS_A_BATCH = (64, 256)
+_FIXES_A_BATCH = 1_000_000
 
 
 class Survey:
+    """Several threads may `add` at once."""
+
     def __init__(
         self,
         reviewer: Reviewer,
@@ -33,7 +38,7 @@ class Survey:
         self._by_vessel: list[pl.DataFrame] = []
         self._by_map_cell: list[pl.DataFrame] = []
         self._events: list[Event] = []
-        self._heard_hours = np.empty(0, dtype=np.int64)
+        self._heard_hours: set[int] = set()
 
     def add(self, thinned: Tracks) -> Review:
         review = self.reviewer.review_whole(thinned, self.model)
@@ -42,7 +47,7 @@ class Survey:
         self._by_vessel.append(sum_effort(fixes, ("vessel", "gear"), self._cell_deg))
         self._by_map_cell.append(sum_effort(fixes, ("cell",), FINEST_MAP_CELL_DEG))
         self._events += review.events
-        self._heard_hours = np.union1d(self._heard_hours, thinned.time_s // HOUR_S)
+        self._heard_hours.update(pl.Series(thinned.time_s // HOUR_S).unique().to_list())
         return review
 
     def hours(self) -> pl.DataFrame:
@@ -52,7 +57,7 @@ class Survey:
         return parts.group_by(keys).sum().sort(keys).select(*keys, FISHING_HOURS)
 
     def by_vessel_and_gear(self) -> pl.DataFrame:
-        return pl.concat(self._by_vessel).select("vessel_id", "gear", FISHING_HOURS)
+        return pl.concat(self._by_vessel).sort("vessel_id", "gear").select("vessel_id", "gear", FISHING_HOURS)
 
     def map_cells(self) -> pl.DataFrame:
         """`fishing_s` in the finest cells. A cell may stand more than once."""
@@ -60,35 +65,40 @@ class Survey:
 
     def events(self) -> list[Event]:
         """By start time."""
-        standing = (event for event in self._events if self._stands(event))
-        return sorted(standing, key=lambda event: event.order)
+        return sorted(self._standing_events(), key=lambda event: event.order)
 
     def silences_in_a_dead_feed(self) -> int:
-        return sum(not self._stands(event) for event in self._events)
+        return len(self._events) - len(self._standing_events())
 
-    def _stands(self, event: Event) -> bool:
-        return event.kind != EventKind.GAP or feed_was_alive(event, self._heard_hours, self.reviewer.rules)
-
-
-def with_progress(batches: Iterable[Tracks], vessel_count: int) -> Iterator[Tracks]:
-    done = 0
-    with progress("Finding effort") as report:
-        for tracks in batches:
-            yield tracks
-            done += len(tracks)
-            report(done / vessel_count, f"{done:,} of {vessel_count:,} vessels")
+    def _standing_events(self) -> list[Event]:
+        heard_hours, rules = np.array(sorted(self._heard_hours)), self.reviewer.rules
+        return [
+            event
+            for event in self._events
+            if event.kind != EventKind.GAP or feed_was_alive(event, heard_hours, rules)
+        ]
 
 
-def thinned_batches(batches: Iterable[Tracks]) -> Iterator[Tracks]:
-    """The same tracks, thinned and regrouped to the size that is reviewed fastest."""
+def add_fleet(add: Callable[[Tracks], Review], batches: Iterable[Tracks], vessel_count: int) -> None:
+    """Thin every track and give it to `add`, which is a survey's or a map's."""
+    size = int(np.clip(-(-vessel_count // THREADS), *_VESSELS_A_BATCH))
+    for _ in map_batches(PROGRESS_TITLE, add, _regrouped(map(thin, batches), size), vessel_count):
+        pass
+
+
+def _regrouped(batches: Iterable[Tracks], size: int) -> Iterator[Tracks]:
+    """The same tracks, `size` at a time, or fewer where they are long."""
     held: list[Tracks] = []
+    vessels = fixes = 0
     for batch in batches:
-        thinned = thin(batch)
-        part = thinned.offsets[:-1] // _FIXES_A_BATCH
-        for tracks in np.split(np.arange(len(thinned)), np.flatnonzero(np.diff(part)) + 1):
-            held.append(thinned.select(tracks))
-            if sum(len(each.time_s) for each in held) >= _FIXES_A_BATCH // 2:
+        first = 0
+        while first < len(batch):
+            full_at = int(np.searchsorted(batch.offsets, batch.offsets[first] + _FIXES_A_BATCH - fixes))
+            part = batch.part(first, min(full_at, first + size - vessels))
+            held.append(part)
+            first, vessels, fixes = first + len(part), vessels + len(part), fixes + len(part.time_s)
+            if vessels >= size or fixes >= _FIXES_A_BATCH:
                 yield concatenate(held)
-                held = []
+                held, vessels, fixes = [], 0, 0
     if held:
         yield concatenate(held)

@@ -1,9 +1,10 @@
 """Gathers a fleet's page while its tracks go by in batches."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import islice
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,14 @@ from markupsafe import Markup
 
 from leadline import report
 from leadline_ais.core.classifier.answers import UNKNOWN, Classification
+from leadline_ais.core.classifier.evidence import in_full, in_words
 from leadline_ais.core.effort.events import Event, EventKind
-from leadline_ais.core.effort.review import GearModel
-from leadline_ais.core.tracks import Tracks, offsets_of
-from leadline_ais.effort.reviewer import build_reviewer
-from leadline_ais.effort.survey import Survey, thinned_batches, with_progress
+from leadline_ais.core.effort.review import Review
+from leadline_ais.core.tracks import Tracks, Vessel, offsets_of
+from leadline_ais.effort.survey import Survey
 from leadline_ais.fleet_map import figures
 from leadline_ais.fleet_map.sketches import Sketches, sketch
 from leadline_ais.fleet_map.view import View
-from leadline_ais.settings import Settings
 
 _POINTS_ON_PAGE = 800_000
 _UNKNOWN_COLOUR = "#8a949c"
@@ -33,26 +33,37 @@ _CAUTION = (
 _TEMPLATES = Environment(loader=PackageLoader("leadline_ais.fleet_map"), autoescape=True)
 
 
-class FleetMap:
-    def __init__(self, survey: Survey, vessel_count: int) -> None:
-        self._survey = survey
-        self._points_a_track = max(_POINTS_ON_PAGE // vessel_count, 4)
-        self._names: list[str] = []
-        self._answers: list[Classification] = []
-        self._sketches: list[Sketches] = []
+@dataclass(frozen=True)
+class _Part:
+    answers: list[Classification]
+    sketches: Sketches
 
-    def add(self, thinned: Tracks, answers: Sequence[Classification]) -> None:
-        """Tracks that the survey gets too, and an answer for each."""
-        self._names += [vessel.name for vessel in thinned.vessels]
-        self._answers += answers
-        self._sketches.append(sketch(thinned, self._points_a_track))
+
+class FleetMap:
+    """Several threads may `add` at once. The page lists the vessels in the order given here."""
+
+    def __init__(self, survey: Survey, vessels: Sequence[Vessel]) -> None:
+        self._survey, self._vessels = survey, vessels
+        self._points_a_track = max(_POINTS_ON_PAGE // len(vessels), 4)
+        self._parts_by_first_id: dict[str, _Part] = {}
+
+    def add(self, thinned: Tracks) -> Review:
+        """Classify, sketch and survey a run of the vessels."""
+        part = _Part(self._survey.model.classify(thinned), sketch(thinned, self._points_a_track))
+        self._parts_by_first_id[thinned.vessels[0].id] = part
+        return self._survey.add(thinned)
+
+    @cached_property
+    def answers(self) -> list[Classification]:
+        """One for each vessel, once all have been added."""
+        return [answer for part in self._parts() for answer in part.answers]
 
     def write(self, path: Path) -> None:
         report.write_report(path, "Leadline: fishing gear and effort", [self.section("The fleet")])
 
     def section(self, title: str, noun: str = "vessel") -> report.Section:
         counts, lat, lon, starts_line = (
-            np.concatenate([getattr(batch, column) for batch in self._sketches])
+            np.concatenate([getattr(part.sketches, column) for part in self._parts()])
             for column in ("counts", "lat", "lon", "starts_line")
         )
         view, events, harbours = View.around(lat, lon), self._survey.events(), self._survey.reviewer.harbours
@@ -81,12 +92,15 @@ class FleetMap:
         ]
         return report.Section(title, self._summary(noun), blocks)
 
+    def _parts(self) -> list[_Part]:
+        return [part for vessel in self._vessels if (part := self._parts_by_first_id.get(vessel.id))]
+
     def _summary(self, noun: str) -> str:
-        count = len(self._answers)
-        named = sum(answer.gear != UNKNOWN for answer in self._answers)
+        count = len(self.answers)
+        named = sum(answer.gear != UNKNOWN for answer in self.answers)
         times_s = [
             time_s
-            for each in self._answers
+            for each in self.answers
             if each.fixes
             for time_s in (each.window_start_s, each.window_end_s)
         ]
@@ -96,22 +110,22 @@ class FleetMap:
 
     def _headlines(self, events: Sequence[Event]) -> dict[str, str]:
         gears, kinds = (
-            Counter(answer.gear for answer in self._answers),
+            Counter(answer.gear for answer in self.answers),
             Counter(event.kind for event in events),
         )
         return {
-            **{_words(gear).capitalize(): f"{gears[gear]:,}" for gear in self._gears()},
+            **{in_words(gear).capitalize(): f"{gears[gear]:,}" for gear in self._gears()},
             "Fishing hours": f"{self._survey.by_vessel_and_gear()['fishing_hours'].sum():,.0f}",
             **{f"{kind.capitalize()} events": f"{kinds[kind]:,}" for kind in EventKind},
         }
 
     def _gears(self) -> list[str]:
-        return [*self._answers[0].probabilities, UNKNOWN]
+        return [*self.answers[0].probabilities, UNKNOWN]
 
     def _colours(self) -> list[tuple[str, str]]:
         palette = report.PALETTE
         return [
-            (_words(gear), _UNKNOWN_COLOUR if gear == UNKNOWN else palette[index % len(palette)])
+            (in_words(gear), _UNKNOWN_COLOUR if gear == UNKNOWN else palette[index % len(palette)])
             for index, gear in enumerate(self._gears())
         ]
 
@@ -123,38 +137,13 @@ class FleetMap:
         return [
             [
                 answer.vessel_id,
-                name,
-                _words(answer.gear),
+                vessel.name,
+                in_words(answer.gear),
                 None if answer.gear == UNKNOWN else round(answer.confidence, 3),
                 round(hours.get(answer.vessel_id, 0.0), 1),
                 counts[answer.vessel_id, EventKind.GAP],
                 counts[answer.vessel_id, EventKind.CLOSURE],
-                "; ".join(_evidence(answer)),
+                in_full(answer),
             ]
-            for name, answer in zip(self._names, self._answers, strict=True)
+            for vessel, answer in zip(self._vessels, self.answers, strict=True)
         ]
-
-
-def survey_fleet(batches: Iterable[Tracks], answers: Sequence[Classification], survey: Survey) -> FleetMap:
-    """The map of vessels that have been classified already, with an answer each, in order."""
-    fleet_map, unused = FleetMap(survey, len(answers)), iter(answers)
-    for thinned in with_progress(thinned_batches(batches), len(answers)):
-        survey.add(thinned)
-        fleet_map.add(thinned, list(islice(unused, len(thinned))))
-    return fleet_map
-
-
-def write_fleet_report(
-    path: Path, batches: Iterable[Tracks], answers: Sequence[Classification], model: GearModel
-) -> None:
-    survey_fleet(batches, answers, Survey(build_reviewer(Settings.load()), model, keys=["gear"])).write(path)
-
-
-def _evidence(answer: Classification) -> list[str]:
-    reason = [_words(answer.unknown_reason).capitalize()] if answer.unknown_reason else []
-    conflict = ["more than one vessel uses this id"] if answer.id_conflict else []
-    return [*reason, *answer.evidence, *conflict]
-
-
-def _words(name: str) -> str:
-    return name.replace("_", " ")

@@ -25,7 +25,7 @@ class Sketches:
 def sketch(tracks: Tracks, points_a_track: int) -> Sketches:
     """Points spread evenly over the distance sailed, so that days in harbour take few."""
     cleaned = clean(tracks)
-    sound, segment = cleaned.largest_hulls(), cleaned.segment[cleaned.hull == 0]
+    sound, segment = cleaned.tracks, np.cumsum(cleaned.starts_segment)
     owners, lat, lon = sound.owners, sound.lat, sound.lon
     begins, ends = np.diff(owners, prepend=-1) != 0, np.diff(owners, append=-1) != 0
     step_m = distance_m(np.roll(lat, 1), np.roll(lon, 1), lat, lon) * ~begins

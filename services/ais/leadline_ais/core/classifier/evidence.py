@@ -5,8 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline_ais.core.classifier.features.behaviour import BAND_EDGES_KN, BANDS, COLUMN
+from leadline_ais.core.classifier.answers import Classification
+from leadline_ais.core.classifier.features.behaviour import COLUMN
 from leadline_ais.core.classifier.features.outline import Facts
+from leadline_ais.core.classifier.features.steps import BAND_EDGES_KN, BANDS
 
 _LOW_KN, _HIGH_KN = (0.0, *BAND_EDGES_KN), (*BAND_EDGES_KN, math.inf)
 _COLUMNS = [[COLUMN[f"{band}_{measure}"] for measure in ("run_hours", "turn", "by_night")] for band in BANDS]
@@ -33,6 +35,12 @@ def describe_place(gear: str, probability: float, by_behaviour: float | None) ->
     return (
         f"known tracks in these waters {verb} {in_words(gear)} from {by_behaviour:.0%} to {probability:.0%}"
     )
+
+
+def in_full(answer: Classification) -> str:
+    """All that an answer says beside its gear, in one line."""
+    reason = [in_words(answer.unknown_reason)] if answer.unknown_reason else []
+    return "; ".join([*reason, *answer.evidence, *["more than one vessel uses this id"] * answer.id_conflict])
 
 
 def in_words(gear: str) -> str:

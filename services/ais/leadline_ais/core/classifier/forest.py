@@ -12,6 +12,7 @@ from leadline_ais.core.classifier.stored import ANY_LENGTH, Arrays, Stored
 MAX_DEPTH = 64
 
 _LANES = 16
+_BLOCK_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -60,21 +61,28 @@ def _walk(
     features: NDArray[np.float32],
     logits: NDArray[np.float64],
 ) -> None:
-    """Several trees are walked in step, so that the processor overlaps their waits for memory."""
-    values, nodes = np.empty(2 * features.shape[1], dtype=np.float32), np.empty(_LANES, dtype=np.uint32)
-    for row in range(len(features)):
-        for feature, value in enumerate(features[row]):
-            values[2 * feature] = -np.inf if np.isnan(value) else value
-            values[2 * feature + 1] = np.inf if np.isnan(value) else value
-        output = 0
+    """Several trees are walked in step, so that the processor overlaps their waits for memory.
+
+    They are walked for a block of rows before the next trees are, so that both stay in its cache.
+    """
+    values = np.empty((_BLOCK_ROWS, 2 * features.shape[1]), dtype=np.float32)
+    nodes, outputs = np.empty(_LANES, dtype=np.uint32), logits.shape[1]
+    for top in range(0, len(features), _BLOCK_ROWS):
+        rows = min(_BLOCK_ROWS, len(features) - top)
+        for row in range(rows):
+            for feature, value in enumerate(features[top + row]):
+                values[row, 2 * feature] = -np.inf if np.isnan(value) else value
+                values[row, 2 * feature + 1] = np.inf if np.isnan(value) else value
         for first in range(0, len(roots), _LANES):
-            lanes, depth = min(_LANES, len(roots) - first), 0
-            for lane in range(lanes):
-                nodes[lane], depth = roots[first + lane], max(depth, depths[first + lane])
-            for _ in range(depth):
+            lanes, depth = min(_LANES, len(roots) - first), depths[first : first + _LANES].max()
+            for row in range(rows):
+                own, output = values[row], first % outputs
                 for lane in range(lanes):
-                    node = nodes[lane]
-                    nodes[lane] = children[node, np.uint8(values[columns[node]] > thresholds[node])]
-            for lane in range(lanes):
-                logits[row, output] += thresholds[nodes[lane]]
-                output = output + 1 if output + 1 < logits.shape[1] else 0
+                    nodes[lane] = roots[first + lane]
+                for _ in range(depth):
+                    for lane in range(lanes):
+                        node = nodes[lane]
+                        nodes[lane] = children[node, np.uint8(own[columns[node]] > thresholds[node])]
+                for lane in range(lanes):
+                    logits[top + row, output] += thresholds[nodes[lane]]
+                    output = output + 1 if output + 1 < outputs else 0

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline_ais.core.classifier.features import paper, words
+from leadline_ais.core.classifier.features.footprints import Footprints
 from leadline_ais.core.classifier.features.measures import BEHAVIOUR_NAMES, Measures
 from leadline_ais.core.classifier.features.place import PlaceKnowledge, Waters, place_names
 from leadline_ais.core.classifier.forest import Forest
@@ -88,7 +89,7 @@ class PlaceJudge:
     forest: Forest
 
     def logits(self, measures: Measures) -> Logits:
-        return self.forest.logits(self.knowledge.features(measures))
+        return self.forest.logits(self.knowledge.features(Footprints.of(measures)))
 
     def arrays(self) -> Arrays:
         return nest(waters=self.waters.arrays(), known=self.knowledge.arrays(), forest=self.forest.arrays())
@@ -120,7 +121,7 @@ class BestScorer:
         known = self.place.waters.hold(measures)
         probabilities = by_behaviour
         if known.any():
-            features = self.place.knowledge.features(measures)
+            features = self.place.knowledge.features(Footprints.of(measures))
             placed = self.blend.probabilities([*members, self.place.forest.logits(features)])
             trust = np.interp(self.place.knowledge.visitors(features), *_TRUST_BY_VISITORS)[:, None]
             tempered = softmax(trust * np.log(placed) + (1 - trust) * np.log(by_behaviour))

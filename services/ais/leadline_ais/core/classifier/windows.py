@@ -27,7 +27,7 @@ class Windows:
 
 def cut_windows(tracks: Tracks) -> Windows:
     cleaned = clean(thin(tracks))
-    sound = cleaned.largest_hulls()
+    sound = cleaned.tracks
     slots = sound.time_s // SLOT_S
     owners, starts = [], []
     for owner, (start, end) in enumerate(pairwise(sound.offsets.tolist())):

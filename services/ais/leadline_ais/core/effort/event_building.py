@@ -12,8 +12,8 @@ from leadline_ais.core.classifier.answers import UNKNOWN
 from leadline_ais.core.effort.cursor import Cursor, LastFix
 from leadline_ais.core.effort.events import Event, EventKind, EventRules
 from leadline_ais.core.effort.harbours import Harbours
+from leadline_ais.core.effort.labelling import Labelled
 from leadline_ais.core.effort.zones import Zones
-from leadline_ais.core.tracks import Tracks
 
 
 @dataclass(frozen=True)
@@ -30,18 +30,13 @@ class _Steps:
 
 
 class EventBuilder:
-    """Takes the next fixes of some vessels, each with one gear and its cursor."""
+    """Takes the next fixes of some vessels, and each vessel's cursor."""
 
-    def __init__(
-        self,
-        fixes: Tracks,
-        at_sea: NDArray[np.bool_],
-        gears: Sequence[str],
-        cursors: Sequence[Cursor],
-        rules: EventRules,
-    ) -> None:
-        self._fixes, self._gears, self._cursors, self._rules = fixes, gears, cursors, rules
-        self._owner, self._at_sea = fixes.owners, at_sea
+    def __init__(self, labelled: Labelled, cursors: Sequence[Cursor], rules: EventRules) -> None:
+        fixes = self._fixes = labelled.fixes
+        self._owner, self._at_sea, self._cursors, self._rules = fixes.owners, labelled.at_sea, cursors, rules
+        self._gears, self._period = np.array(labelled.gears, dtype=np.str_), labelled.period
+        self._is_named = self._gears != UNKNOWN
         self._steps = self._measure_steps()
         self._open = [{(event.kind, event.zone): event for event in cursor.open_events} for cursor in cursors]
         self._ended: list[Event] = []
@@ -54,12 +49,11 @@ class EventBuilder:
         rows = np.flatnonzero(silent & steps.from_sea & steps.could_be_sailed)
         # Many boats switch off as they come in, before they have been seen to lie still.
         for row in rows[~harbours.could_hold(steps.from_lat[rows], steps.from_lon[rows])].tolist():
-            owner = self._owner[row]
             self._ended.append(
                 Event(
                     EventKind.GAP,
-                    fixes.vessels[owner].id,
-                    self._gears[owner],
+                    fixes.vessels[self._owner[row]].id,
+                    str(self._gears[self._period[row]]),
                     start_s=int(steps.from_s[row]),
                     end_s=int(fixes.time_s[row]),
                     start_lat=float(steps.from_lat[row]),
@@ -72,10 +66,9 @@ class EventBuilder:
 
     def add_closures(self, rows: NDArray[np.int64], zones: Zones) -> None:
         """Make events of those of these fishing rows that break a closure."""
-        fixes, gear = self._fixes, np.array(self._gears)[self._owner[rows]]
-        for name, breaches in zones.breaches(
-            fixes.time_s[rows], fixes.lat[rows], fixes.lon[rows], gear
-        ).items():
+        fixes, gear = self._fixes, self._gears[self._period[rows]]
+        by_name = zones.breaches(fixes.time_s[rows], fixes.lat[rows], fixes.lon[rows], gear)
+        for name, breaches in by_name.items():
             self.add_fishing(rows[breaches], EventKind.CLOSURE, name)
 
     def add_fishing(
@@ -92,7 +85,7 @@ class EventBuilder:
 
     def finish(self, settled_s: Sequence[int]) -> tuple[list[Event], list[tuple[Event, ...]]]:
         """The events that no fix from `settled_s` on can continue, and each vessel's others."""
-        patience_s = max(self._rules.event_split_h, self._rules.event_merge_h) * HOUR_S
+        patience_s = self._rules.event_patience_s
         still_open = []
         for events, now_s in zip(self._open, settled_s, strict=True):
             still_open.append(tuple(event for event in events.values() if now_s - event.end_s <= patience_s))
@@ -154,9 +147,13 @@ class EventBuilder:
 
         opens = is_first | ~linked
         starts, ends = np.flatnonzero(opens), np.flatnonzero(np.roll(opens, -1))
+        # A later judgement of the gear saw more of the track, so the last that named one stands.
+        period = self._period[rows]
+        last_named = np.maximum.accumulate(np.arange(len(rows)) * self._is_named[period])
         columns = (
             owner[starts],
             linked[starts],
+            self._gears[period[np.maximum(last_named[ends], starts)]],
             time_s[starts],
             time_s[ends],
             lat[starts],
@@ -166,13 +163,15 @@ class EventBuilder:
             np.add.reduceat(self.carried_s[rows], starts),
             np.add.reduceat(steps.length_m[rows] * steps.in_segment[rows], starts),
         )
-        for track, continues, *values in zip(*(column.tolist() for column in columns), strict=True):
-            piece = Event(kind, fixes.vessels[track].id, self._gears[track], *values, zone=zone)  # type: ignore[misc]
+        # A short run matters only as a vessel's first or last, which others may yet lengthen.
+        is_long = time_s[ends] - time_s[starts] >= rules.event_min_minutes * MINUTE_S
+        matters = is_long | is_first[starts] | np.roll(is_first, -1)[ends]
+        for track, continues, *values in zip(*(column[matters].tolist() for column in columns), strict=True):
+            piece = Event(kind, fixes.vessels[track].id, *values, zone=zone)  # type: ignore[misc]
             yield track, continues, piece
 
 
 def _joined(earlier: Event, later: Event) -> Event:
-    """The later judgement of the gear saw more of the track, so it stands if it named one."""
     return replace(
         earlier,
         gear=earlier.gear if later.gear == UNKNOWN else later.gear,

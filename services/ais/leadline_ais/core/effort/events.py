@@ -69,6 +69,11 @@ class EventRules:
     closure_fishing_probability: float
     review_period_h: int
 
+    @property
+    def event_patience_s(self) -> float:
+        """How long after its last fix an event may still be continued."""
+        return max(self.event_split_h, self.event_merge_h) * HOUR_S
+
 
 def longest(events: Iterable[Event], kind: EventKind, count: int) -> list[Event]:
     return heapq.nlargest(

@@ -70,9 +70,11 @@ def learn_habits(
         chosen = np.array([each == gear for each in gears])
         habits["lowest_kn"][chosen], habits["highest_kn"][chosen] = _BANDS_KN.get(str(gear), _OTHER_BAND_KN)
         habits["tows"][chosen] = gear == TOWED_GEAR
-    for track in np.flatnonzero(habits["highest_kn"]).tolist():
-        rows = slice(offsets[track], offsets[track + 1])
-        _fit_habit(np.sort(speed_kn[rows][at_sea[rows]]), habits, track)
+    # A table, since numpy sorts many times faster than a kernel does.
+    at_sea_kn = np.full((len(gears), np.diff(offsets).max(initial=0)), np.inf)
+    counts = _gather_speeds(offsets, speed_kn, at_sea, at_sea_kn)
+    at_sea_kn.sort()
+    _fit_habits(at_sea_kn, counts, habits)
     return habits
 
 
@@ -89,8 +91,8 @@ def fishing_probability(
     tracks: Tracks, speed_kn: NDArray[np.float64], habits: Habits, weights: FishingWeights
 ) -> NDArray[np.float64]:
     """Rounded, and summed without BLAS, so that no label depends on what else is in the batch."""
-    weight = np.where(habits["tows"][:, None], weights.towed, weights.other)
-    log_odds = (fishing_features(tracks, speed_kn, habits) * weight).sum(axis=1)
+    weighed = zip(fishing_features(tracks, speed_kn, habits).T, weights.towed, weights.other, strict=True)
+    log_odds = sum(feature * np.where(habits["tows"], towed, other) for feature, towed, other in weighed)
     return np.where(within_band(speed_kn, habits), 1 / (1 + np.exp(-log_odds)), 0.0).round(3)
 
 
@@ -121,13 +123,36 @@ def _speeds_kn(
 
 
 @kernel()
+def _gather_speeds(
+    offsets: NDArray[np.int64],
+    speed_kn: NDArray[np.float64],
+    chosen: NDArray[np.bool_],
+    table: NDArray[np.float64],
+) -> NDArray[np.int64]:
+    """Start each track's row of the table with its chosen speeds, and count them."""
+    counts = np.empty(len(table), dtype=np.int64)
+    for track in range(len(table)):
+        count = 0
+        for row in range(offsets[track], offsets[track + 1]):
+            if chosen[row]:
+                table[track, count] = speed_kn[row]
+                count += 1
+        counts[track] = count
+    return counts
+
+
+@kernel()
+def _fit_habits(sorted_kn: NDArray[np.float64], counts: NDArray[np.int64], habits: Habits) -> None:
+    for track in range(len(habits)):
+        _fit_habit(sorted_kn[track, : counts[track]], habits, track)
+
+
+@kernel()
 def _fit_habit(sorted_kn: NDArray[np.float64], habits: Habits, track: int) -> None:
     habit = habits[track]
-    below, usual, count = 0, 0, 0
-    for speed_kn in sorted_kn:
-        below += speed_kn < habit["lowest_kn"]
-        usual += habit["lowest_kn"] <= speed_kn < min(habit["highest_kn"], _USUAL_HIGHEST_KN)
-        count += habit["lowest_kn"] <= speed_kn < habit["highest_kn"]
+    below = np.searchsorted(sorted_kn, habit["lowest_kn"])
+    usual = np.searchsorted(sorted_kn, min(habit["highest_kn"], _USUAL_HIGHEST_KN)) - below
+    count = np.searchsorted(sorted_kn, habit["highest_kn"]) - below
     if count == 0:
         habit["highest_kn"] = 0.0
         return

@@ -32,12 +32,20 @@ class Harbours:
             inside |= self.coast.is_near(lat, lon, self.coast_reach_m)
         return inside
 
-    def hold(self, tracks: Tracks, speed_kn: NDArray[np.float64]) -> NDArray[np.bool_]:
-        """Whether each fix is in a harbour zone, or near the vessel's last or next berth."""
+    def near_berth(self, tracks: Tracks, speed_kn: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Whether each fix is near the vessel's last or next berth."""
         stops = _find_stops(tracks.offsets, tracks.time_s, tracks.lat, tracks.lon, speed_kn)
         berths = stops[self.could_hold(tracks.lat[stops], tracks.lon[stops])]
-        near_berth = _near_berths(tracks.offsets, tracks.lat, tracks.lon, berths)
-        return near_berth | self.zones.in_harbour(tracks.lat, tracks.lon)
+        return _near_berths(tracks.offsets, tracks.lat, tracks.lon, berths)
+
+
+@kernel(inline="always")
+def _is_within(lat_a: float, lon_a: float, lat_b: float, lon_b: float, reach_m: float) -> bool:
+    """Two bounds on the distance spare most fixes its trigonometry."""
+    north_m, most_east_m = abs(lat_b - lat_a) * DEGREE_M, abs(lon_b - lon_a) * DEGREE_M
+    if north_m > reach_m:
+        return False
+    return north_m + most_east_m < reach_m or distance_m(lat_a, lon_a, lat_b, lon_b) <= reach_m
 
 
 @kernel()
@@ -55,7 +63,7 @@ def _find_stops(
         for row in range(offsets[track], offsets[track + 1]):
             if speed_kn[row] > _STILL_KN:
                 first = -1
-            elif first < 0 or distance_m(lat[first], lon[first], lat[row], lon[row]) > _STILL_RADIUS_M:
+            elif first < 0 or not _is_within(lat[first], lon[first], lat[row], lon[row], _STILL_RADIUS_M):
                 first = row
             elif time_s[row] - time_s[first] >= _STILL_S:
                 is_stop[first] = True
@@ -67,13 +75,10 @@ def _near_berths(
     offsets: NDArray[np.int64], lat: NDArray[np.float64], lon: NDArray[np.float64], berths: NDArray[np.int64]
 ) -> NDArray[np.bool_]:
     near = np.zeros(len(lat), dtype=np.bool_)
-    following = 0
-    for track in range(len(offsets) - 1):
-        for row in range(offsets[track], offsets[track + 1]):
-            while following < len(berths) and berths[following] <= row:
-                following += 1
-            for berth in berths[max(following - 1, 0) : following + 1]:
-                in_reach = abs(lat[berth] - lat[row]) * DEGREE_M <= _APPROACH_M
-                if in_reach and not near[row] and offsets[track] <= berth < offsets[track + 1]:
-                    near[row] = distance_m(lat[berth], lon[berth], lat[row], lon[row]) <= _APPROACH_M
+    for index, berth in enumerate(berths):
+        track = np.searchsorted(offsets, berth, side="right") - 1
+        last_berth = berths[index - 1] if index else 0
+        next_berth = berths[index + 1] if index + 1 < len(berths) else len(lat)
+        for row in range(max(offsets[track], last_berth), min(offsets[track + 1], next_berth)):
+            near[row] = near[row] or _is_within(lat[berth], lon[berth], lat[row], lon[row], _APPROACH_M)
     return near

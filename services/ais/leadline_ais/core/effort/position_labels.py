@@ -11,7 +11,7 @@ from leadline_ais.core.cleaning import clean
 from leadline_ais.core.effort import fishing
 from leadline_ais.core.effort.events import EventRules
 from leadline_ais.core.effort.review import Review
-from leadline_ais.core.effort.timeline import Timeline
+from leadline_ais.core.effort.timeline import rows_at
 from leadline_ais.core.tracks import Tracks
 
 
@@ -35,32 +35,21 @@ class ReviewedPositions:
 
 
 def review_positions(tracks: Tracks, review: Review, rules: EventRules) -> ReviewedPositions:
-    """Give each fix the findings for the last settled one up to it. `review` is of the same vessels."""
+    """Give each fix the findings for the last labelled one up to it. `review` is of the same vessels."""
     cleaned = clean(tracks, rules.segment_gap_h * HOUR_S, rules.segment_speed_kn)
-    sound = cleaned.largest_hulls()
-
-    # Entry 0 stands for a fix that no settled one of its vessel comes before.
-    owner, time_s, at_sea = [np.array([-1])], [np.array([0])], [np.array([True])]
-    gears, gear_index, habits = [UNKNOWN], [np.array([0])], [np.zeros(1, dtype=fishing.HABIT)]
-    for settled in review.settled:
-        counts = np.diff(settled.fixes.offsets)
-        owner.append(settled.owners.repeat(counts))
-        time_s.append(settled.fixes.time_s)
-        at_sea.append(settled.at_sea)
-        gear_index.append(settled.fixes.owners + len(gears))
-        gears += settled.gears
-        habits.append(settled.habits.repeat(counts))
-    owners = np.concatenate(owner)
-    keys = Timeline.keys_of(owners, np.concatenate(time_s))
-    order = np.argsort(keys)
-    source = order[np.searchsorted(keys[order], Timeline(sound).keys, side="right") - 1]
-    source[owners[source] != sound.owners] = 0
+    sound, labelled = cleaned.tracks, review.labelled
+    owners = sound.owners.astype(np.int64)
+    # A fix that no labelled one of its vessel comes before gets row -1: the entry appended to each column.
+    rows = rows_at(labelled.fixes, owners, sound.time_s + 1) - 1
+    rows[rows < labelled.fixes.offsets[owners]] = -1
+    period = np.append(labelled.period, len(labelled.gears))[rows]
+    habits = np.concatenate([labelled.habits, np.zeros(1, fishing.HABIT)], dtype=fishing.HABIT)
     return ReviewedPositions(
         sound,
-        cleaned.rows[cleaned.hull == 0],
+        cleaned.rows,
         fishing.speeds_kn(sound),
-        gears,
-        np.concatenate(gear_index)[source],
-        np.concatenate(habits, dtype=fishing.HABIT)[source],
-        np.concatenate(at_sea)[source],
+        [*labelled.gears, UNKNOWN],
+        period,
+        habits.take(period),
+        np.append(labelled.at_sea, True)[rows],
     )

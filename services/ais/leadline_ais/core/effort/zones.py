@@ -1,5 +1,6 @@
 """Closures and harbours that a user has drawn."""
 
+import threading
 from calendar import monthrange
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -86,6 +87,7 @@ class _Areas:
         self._tree = shapely.STRtree(areas)
         shapely.prepare(self._tree.geometries)
         self._bounds = shapely.total_bounds(areas) if areas else np.full(4, np.nan)
+        self._lock = threading.Lock()  # a prepared geometry is for one thread at a time
 
     def holding(
         self, lat: NDArray[np.float64], lon: NDArray[np.float64]
@@ -97,5 +99,6 @@ class _Areas:
         near, turn = np.nonzero((west <= turned) & (turned <= east))
         x, y = turned[near, turn], lat[between[near]]
         point, area = self._tree.query(shapely.points(x, y))
-        held = shapely.intersects_xy(self._tree.geometries[area], x[point], y[point])
+        with self._lock:
+            held = shapely.intersects_xy(self._tree.geometries[area], x[point], y[point])
         return between[near[point[held]]], area[held]

@@ -15,14 +15,14 @@ from leadline_ais.core.learning.descent import BATCH, fit_network
 from leadline_ais.core.learning.examples import Examples, Mask, numbered
 from leadline_ais.core.learning.plan import Stage
 from leadline_ais.core.learning.variants import other_boat, rephase, variants_of
-from leadline_ais.core.tracks import Tracks, offsets_of
+from leadline_ais.core.tracks import Tracks, joined_offsets
 
 _VARIANTS = 3
 _VARIANT_WEIGHT = 0.3
 # A small fleet gets more variants of each window, or the large ones would drown it.
 _MIN_FLEET_ROWS = 300
 _MAX_VARIANTS = 100
-_VARIED_AT_ONCE = 2048
+_VARIED_AT_ONCE = 512
 
 _FOREST = {
     "learning_rate": 0.05,
@@ -44,13 +44,13 @@ class BehaviourModels:
     def __init__(self, examples: Examples, seed: int, stage: Stage) -> None:
         self._seed, self._classes = seed, len(examples.classes)
         self._outputs = int(examples.targets.max()) + 1
-        features, channels, lengths, idle = [], [], [], []
+        features, channels, offsets, idle = [], [], [], []
 
         def add(windows: Tracks) -> None:
             for measures in measure_in_chunks(windows):
                 features.append(measures.behaviour)
                 channels.append(measures.sequences.channels.astype(np.float16))
-                lengths.append(np.diff(measures.sequences.offsets))
+                offsets.append(measures.sequences.offsets)
                 idle.append(is_idle(measures.outlines))
 
         add(examples.windows)
@@ -64,7 +64,7 @@ class BehaviourModels:
             for first in range(0, len(sources), _VARIED_AT_ONCE):
                 add(variants_of(examples.windows, sources[first : first + _VARIED_AT_ONCE], change, rng))
                 stage(sum(map(len, features)) / len(self._window_of))
-        self._sequences = _join(channels, offsets_of(np.concatenate(lengths)))
+        self._sequences = _join(channels, joined_offsets(offsets))
         # A moving window shares its weight with its rephased twin, so that the two get one answer.
         weights = np.concatenate(
             [np.where(is_moving, 0.6, 1.0), np.full(len(moving), 0.6), np.full(len(varied), _VARIANT_WEIGHT)]

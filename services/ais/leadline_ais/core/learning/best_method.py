@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from leadline_ais.core.classifier.features.measures import measure
+from leadline_ais.core.classifier.features.measures import measure_in_chunks
 from leadline_ais.core.classifier.scorers import BestScorer
 from leadline_ais.core.learning.behaviour_models import BehaviourModels
 from leadline_ais.core.learning.calibration import fit_blend
@@ -17,18 +17,19 @@ class BestMethod:
     """`develop` chooses the parameters and the calibration, which each later `fit` then uses."""
 
     def __init__(self, examples: Examples, plan: Plan, stage: Stage) -> None:
-        self._classes = len(examples.classes)
+        self._windows, self._classes = examples.windows, len(examples.classes)
         self._behaviour = BehaviourModels(examples, plan.seed, stage)
         self._place = PlaceModels(examples, plan)
 
     def develop(self, training: Mask, validation: Mask, stage: Stage) -> dict[str, Any]:
         behaviour, behaviour_record = self._behaviour.develop(training, validation, stage.part(0, 0.35))
         place, place_record = self._place.develop(training, validation, stage.part(0.35, 1))
-        checked = np.flatnonzero(self._place.own(validation))
-        measures = measure(self._place.measures.windows.select(checked))
-        members = [*behaviour.logits(measures), place.logits(measures)]
+        checked = self._place.own(validation)
+        chunks = measure_in_chunks(self._windows.select(self._place.windows[checked]))
+        by_chunk = [[*behaviour.logits(measures), place.logits(measures)] for measures in chunks]
+        members = [np.concatenate(logits) for logits in zip(*by_chunk, strict=True)]
         targets = self._place.targets[checked]
-        self._blend = fit_blend(members, targets, np.ones(len(checked)), self._classes, self._classes)
+        self._blend = fit_blend(members, targets, np.ones(len(targets)), self._classes, self._classes)
         return {"behaviour": behaviour_record, "place": place_record}
 
     def fit(self, training: Mask, stage: Stage) -> BestScorer:

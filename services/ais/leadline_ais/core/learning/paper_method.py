@@ -39,8 +39,9 @@ class PaperMethod:
 
     def __init__(self, examples: Examples, plan: Plan, stage: Stage, spline: bool = True) -> None:
         self._plan, self._targets, self._classes = plan, examples.targets, len(examples.classes)
-        self._measures = measure(examples.windows)
-        self._filled = paper.fill_gaps(examples.windows, self._measures.steps, spline)
+        measures = measure(examples.windows)
+        self._cells, self._step_offsets = measures.cells, measures.steps.offsets
+        self._filled = paper.fill_gaps(examples.windows, measures.steps, spline)
         stage(0.5)
         self._statistics = paper.statistics_of(self._filled)
 
@@ -67,7 +68,7 @@ class PaperMethod:
         vocabulary, rows = self.rows(training)
         grower = Grower(rows.where(training), None, self._classes, self._plan.seed, FIXED)
         forest = to_forest(grower.grow(self.parameters, ROUNDS, stage.part(0.7, 1, "forest")).booster)
-        waters = Waters.visited_by(self._measures, np.flatnonzero(training))
+        waters = Waters.visited_by(self._cells, self._step_offsets, np.flatnonzero(training))
         return PaperScorer(vocabulary, forest, self._blend, waters)
 
     def rows(self, training: Mask) -> tuple[Vocabulary, Rows]:

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from leadline_ais.core.classifier.features.footprints import Footprints
 from leadline_ais.core.classifier.features.likeness import sketch
-from leadline_ais.core.classifier.features.measures import measure
+from leadline_ais.core.classifier.features.measures import measure_in_chunks
 from leadline_ais.core.classifier.features.place import PlaceKnowledge, Waters, place_names
 from leadline_ais.core.classifier.scorers import PlaceJudge
 from leadline_ais.core.learning.boosting import Grower, Parameters, Rows, to_forest, tune
@@ -13,6 +14,7 @@ from leadline_ais.core.learning.cbow import fit_vocabulary
 from leadline_ais.core.learning.examples import Examples, Mask, numbered
 from leadline_ais.core.learning.plan import Plan, Stage
 from leadline_ais.core.learning.variants import other_feed, variants_of
+from leadline_ais.core.tracks import Tracks
 
 _FIXED = {"max_bin": 63, "feature_fraction": 0.12, "extra_trees": True}
 _RANGES = {
@@ -37,25 +39,27 @@ class PlaceModels:
     def __init__(self, examples: Examples, plan: Plan) -> None:
         self._plan, self._classes = plan, examples.classes
         true_place = np.array([label.true_place for label in examples.labels])
-        self._windows = np.flatnonzero(true_place & (examples.targets < len(examples.classes)))
-        self.targets = examples.targets[self._windows]
-        labels = [examples.labels[window] for window in self._windows]
+        self.windows = np.flatnonzero(true_place & (examples.targets < len(examples.classes)))
+        self.targets = examples.targets[self.windows]
+        labels = [examples.labels[window] for window in self.windows]
         rng = np.random.default_rng(plan.seed)
         vessels = numbered([label.vessel_id for label in labels])
         self._folds = rng.permutation(vessels.max() + 1)[vessels] % _VESSEL_FOLDS
         self._harbours = numbered([label.harbour for label in labels])
-        self.measures = measure(examples.windows.select(self._windows))
+        self._footprints = _footprints_of(examples.windows.select(self.windows))
         self._varied = rng.permutation(len(labels))[:_MAX_VARIANTS]
-        self._variants = measure(variants_of(self.measures.windows, self._varied, other_feed, rng))
+        self._variants = _footprints_of(
+            variants_of(examples.windows, self.windows[self._varied], other_feed, rng)
+        )
 
     def own(self, chosen: Mask) -> Mask:
-        """From a mask over all examples to one over `measures`."""
-        return chosen[self._windows]
+        """From a mask over all examples to one over `windows`."""
+        return chosen[self.windows]
 
     def develop(self, training: Mask, validation: Mask, stage: Stage) -> tuple[PlaceJudge, dict[str, Any]]:
         """Chooses the parameters and the number of rounds, which each later `fit` then uses."""
         waters, knowledge, rows = self._learn(self.own(training), stage.part(0, 0.1, "place"))
-        checked = Rows(knowledge.features(self.measures), self.targets, np.ones(len(self.targets)))
+        checked = Rows(knowledge.features(self._footprints), self.targets, np.ones(len(self.targets)))
         grower = Grower(
             rows, checked.where(self.own(validation)), len(self._classes), self._plan.seed, _FIXED
         )
@@ -85,18 +89,22 @@ class PlaceModels:
     def _learn(self, training: Mask, stage: Stage) -> tuple[Waters, PlaceKnowledge, Rows]:
         # Shuffled, so that the stored order says nothing of the order of the input.
         known = np.random.default_rng(self._plan.seed).permutation(np.flatnonzero(training))
-        measures, varied = self.measures, self._varied
-        vocabulary = fit_vocabulary(measures.cells, measures.steps.offsets, known, self._plan.seed)
+        footprints, varied = self._footprints, self._varied
+        vocabulary = fit_vocabulary(footprints.cells, footprints.offsets, known, self._plan.seed)
         stage(0.7)
-        sketches = [sketch(visits, known) for visits in measures.visits]
+        sketches = [sketch(visits, known) for visits in footprints.visits]
         knowledge = PlaceKnowledge(vocabulary, sketches, self.targets[known], len(self._classes))
         folds, harbours = self._folds, self._harbours
         features = [
-            knowledge.features(measures, (folds[known], folds))[training],
-            knowledge.features(measures, (harbours[known], harbours))[training],
+            knowledge.features(footprints, (folds[known], folds))[training],
+            knowledge.features(footprints, (harbours[known], harbours))[training],
             knowledge.features(self._variants, (folds[known], folds[varied]))[training[varied]],
         ]
         targets = [self.targets[training], self.targets[training], self.targets[varied][training[varied]]]
         weights = np.repeat([1.0, _STRANGER_WEIGHT, _VARIANT_WEIGHT], [len(part) for part in targets])
         rows = Rows(np.concatenate(features), np.concatenate(targets), weights)
-        return Waters.visited_by(measures, known), knowledge, rows
+        return Waters.visited_by(footprints.cells, footprints.offsets, known), knowledge, rows
+
+
+def _footprints_of(windows: Tracks) -> Footprints:
+    return Footprints.join([Footprints.of(measures) for measures in measure_in_chunks(windows)])

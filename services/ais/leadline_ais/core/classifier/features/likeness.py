@@ -3,6 +3,7 @@
 A known track is kept as unordered samples of its hashed cells, one sample for each of `VIEWS`.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,7 +14,7 @@ from leadline.jit import kernel
 from leadline_ais.core.classifier.features.cells import CellTable, Keys, keys_of
 from leadline_ais.core.classifier.features.steps import ACTIVE, RESTING, SPEED_KN, STATE, Steps
 from leadline_ais.core.classifier.stored import Arrays, Stored
-from leadline_ais.core.tracks import offsets_of
+from leadline_ais.core.tracks import joined_offsets, offsets_of
 
 _RESTING, _SLOW, _TOWING, _FAST = 1, 2, 4, 8
 _ACTIVE = _SLOW | _TOWING | _FAST
@@ -42,6 +43,14 @@ class Visits:
     offsets: NDArray[np.int64]
     keys: Keys
     weights: NDArray[np.float32]
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            joined_offsets(part.offsets for part in parts),
+            np.concatenate([part.keys for part in parts]),
+            np.concatenate([part.weights for part in parts]),
+        )
 
 
 @dataclass(frozen=True)

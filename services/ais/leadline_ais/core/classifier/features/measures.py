@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from leadline_ais.core.classifier.features import behaviour, idling
 from leadline_ais.core.classifier.features.cells import cells_of
-from leadline_ais.core.classifier.features.likeness import Visits, visits_of
 from leadline_ais.core.classifier.features.outline import Outlines, is_idle, outlines_of
 from leadline_ais.core.classifier.features.steps import LAT, LON, Steps, resample
 from leadline_ais.core.classifier.network import Sequences, sequences_of
@@ -39,10 +38,6 @@ class Measures:
     @cached_property
     def cells(self) -> NDArray[np.int64]:
         return cells_of(self.steps.table[:, LAT].copy(), self.steps.table[:, LON].copy())
-
-    @cached_property
-    def visits(self) -> list[Visits]:
-        return visits_of(self.steps, self.cells)
 
 
 def measure(windows: Tracks) -> Measures:

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline.jit import kernel
-from leadline_ais.core.classifier.features.behaviour import BAND_EDGES_KN, BANDS
 from leadline_ais.core.classifier.features.steps import (
     ACTIVE,
+    BANDS,
     EAST_KM,
     MADE_GOOD_KN,
     NORTH_KM,
@@ -18,6 +18,7 @@ from leadline_ais.core.classifier.features.steps import (
     STEPS_PER_HOUR,
     UNSEEN,
     Steps,
+    band_of,
 )
 
 OUTLINE = np.dtype(
@@ -82,9 +83,8 @@ def _outline(table: NDArray[np.float64], offsets: NDArray[np.int64], outlines: O
             facts["sailed_km"] += own[step, MADE_GOOD_KN] * STEP_KM_PER_KN
             facts["hours_seen"] += hour * (own[step, STATE] != UNSEEN)
             if own[step, STATE] == ACTIVE:
-                speed_kn, band = own[step, SPEED_KN], 0
-                for edge_kn in BAND_EDGES_KN:
-                    band += speed_kn >= edge_kn
+                speed_kn = own[step, SPEED_KN]
+                band = band_of(speed_kn)
                 hours[band] += hour
                 means[band] += hour * speed_kn
                 deviations[band] += hour * speed_kn**2

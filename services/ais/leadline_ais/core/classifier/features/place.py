@@ -6,10 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from leadline.geodesy import wrap_deg
-from leadline.jit import kernel
-from leadline_ais.core.classifier.features import words
+from leadline_ais.core.classifier.features import footprints, words
 from leadline_ais.core.classifier.features.cells import CellTable, keys_of
+from leadline_ais.core.classifier.features.footprints import Footprints
 from leadline_ais.core.classifier.features.likeness import (
     NO_GROUP,
     VIEWS,
@@ -17,24 +16,12 @@ from leadline_ais.core.classifier.features.likeness import (
     likeness_features,
     likeness_names,
 )
-from leadline_ais.core.classifier.features.measures import BEHAVIOUR_NAMES, Measures
-from leadline_ais.core.classifier.features.steps import LAT, LON, RESTING, SPEED_KN, STATE, UNSEEN
+from leadline_ais.core.classifier.features.measures import Measures
 from leadline_ais.core.classifier.stored import ANY_LENGTH, Arrays, Stored, nest
 
 _WATERS_PRECISION = 4
 _MIN_VISITORS = 2
 _MIN_KNOWN_SHARE = 0.5
-
-_POSITION_NAMES = (
-    *(f"{kind}_{axis}" for kind in ("resting", "slow", "towing", "fast") for axis in ("lat", "lon")),
-    *(
-        f"{axis}_{kind}"
-        for axis in ("lat", "lon", "lon_less_lat", "lon_plus_lat")
-        for kind in ("min", "max", "mean", "deviation", "first", "last")
-    ),
-    "berth_lat",
-    "berth_lon",
-)
 
 
 @dataclass(frozen=True)
@@ -44,8 +31,10 @@ class Waters:
     cells: CellTable
 
     @classmethod
-    def visited_by(cls, measures: Measures, windows: NDArray[np.int64]) -> Self:
-        keys, offsets = keys_of(measures.cells, _WATERS_PRECISION), measures.steps.offsets
+    def visited_by(
+        cls, cells: NDArray[np.int64], offsets: NDArray[np.int64], windows: NDArray[np.int64]
+    ) -> Self:
+        keys = keys_of(cells, _WATERS_PRECISION)
         visited = [np.unique(keys[offsets[window] : offsets[window + 1]]) for window in windows]
         distinct, visitors = np.unique(np.concatenate(visited), return_counts=True)
         return cls(CellTable(distinct[visitors >= _MIN_VISITORS]))
@@ -75,18 +64,16 @@ class PlaceKnowledge:
     class_count: int
 
     def features(
-        self, measures: Measures, groups: tuple[NDArray[np.int64], NDArray[np.int64]] | None = None
+        self, windows: Footprints, groups: tuple[NDArray[np.int64], NDArray[np.int64]] | None = None
     ) -> NDArray[np.float32]:
         """Columns `place_names`. `groups`, of the known tracks and of these windows, are for training."""
-        groups = groups or (self.labels, np.full(len(measures), NO_GROUP))
-        positions = np.empty((len(measures), len(_POSITION_NAMES)), dtype=np.float32)
-        _positions(measures.steps.table, measures.steps.offsets, positions)
+        groups = groups or (self.labels, np.full(len(windows.features), NO_GROUP))
         likenesses = (
             likeness_features(visits, known, self.labels, self.class_count, *groups)
-            for visits, known in zip(measures.visits, self.sketches, strict=True)
+            for visits, known in zip(windows.visits, self.sketches, strict=True)
         )
-        vectors = self.vocabulary.features(measures.cells, measures.steps.offsets)
-        return np.concatenate([measures.behaviour, positions, vectors, *likenesses], axis=1)
+        vectors = self.vocabulary.features(windows.cells, windows.offsets)
+        return np.concatenate([windows.features, vectors, *likenesses], axis=1)
 
     @staticmethod
     def visitors(features: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -108,42 +95,4 @@ class PlaceKnowledge:
 
 
 def place_names(classes: tuple[str, ...]) -> list[str]:
-    return [*BEHAVIOUR_NAMES, *_POSITION_NAMES, *words.NAMES, *likeness_names(classes)]
-
-
-@kernel()
-def _positions(table: NDArray[np.float64], offsets: NDArray[np.int64], features: NDArray[np.float32]) -> None:
-    for window in range(len(features)):
-        own, row = table[offsets[window] : offsets[window + 1]], features[window]
-        row[:] = np.nan
-        centres, axes = np.zeros((4, 3)), np.zeros((4, 6))
-        seen = rest = longest_rest = 0
-        for step in range(len(own)):
-            if own[step, STATE] == UNSEEN:
-                continue
-            lat, lon = own[step, LAT], own[0, LON] + wrap_deg(own[step, LON] - own[0, LON])
-            rest = rest + 1 if own[step, STATE] == RESTING else 0
-            if rest > longest_rest:
-                longest_rest, row[-2], row[-1] = rest, own[step - rest // 2, LAT], own[step - rest // 2, LON]
-            kind = 0 if rest else 1 + int(own[step, SPEED_KN] >= 2.3) + int(own[step, SPEED_KN] >= 5.5)
-            centres[kind, 0] += lat
-            centres[kind, 1] += lon
-            centres[kind, 2] += 1
-            # The diagonals give trees a distance from a coast that runs along neither axis.
-            for axis, value in enumerate((lat, lon, lon - lat, lon + lat)):
-                if not seen:
-                    axes[axis, 0] = axes[axis, 1] = axes[axis, 4] = value
-                axes[axis, 0], axes[axis, 1] = min(axes[axis, 0], value), max(axes[axis, 1], value)
-                axes[axis, 2] += value
-                axes[axis, 3] += value * value
-                axes[axis, 5] = value
-            seen += 1
-        for kind in range(4):
-            row[2 * kind], row[2 * kind + 1] = (
-                centres[kind, 0] / centres[kind, 2],
-                centres[kind, 1] / centres[kind, 2],
-            )
-            axes[kind, 2] /= seen
-            axes[kind, 3] = np.sqrt(abs(axes[kind, 3] / seen - axes[kind, 2] ** 2))
-            for column in range(6):
-                row[8 + 6 * kind + column] = axes[kind, column]
+    return [*footprints.NAMES, *words.NAMES, *likeness_names(classes)]

@@ -21,6 +21,10 @@ LAT, LON, EAST_KM, NORTH_KM, SPEED_KN, MADE_GOOD_KN, TURN, SOLAR_HOUR, STATE = r
 UNSEEN, RESTING, ACTIVE = range(3)
 """Values of STATE."""
 
+Table = NDArray[np.float64]
+
+BANDS = ("drifting", "creeping", "towing", "brisk", "steaming")
+BAND_EDGES_KN = (1.0, 2.3, 4.8, 7.0)
 MAX_SPEED_KN = 15.0
 
 _MAX_BRIDGE_S = 3 * HOUR_S
@@ -36,7 +40,7 @@ class Steps:
     """Window i is rows `offsets[i]:offsets[i + 1]` of `table`."""
 
     offsets: NDArray[np.int64]
-    table: NDArray[np.float64]
+    table: Table
     first_slot: NDArray[np.int64]
     interval_s: NDArray[np.float64]
     """The usual time between fixes, and no less than a step."""
@@ -75,6 +79,21 @@ def resample(windows: Tracks) -> Steps:
     return steps
 
 
+@kernel(inline="always")
+def band_of(speed_kn: float) -> int:
+    """An index into `BANDS`."""
+    band = 0
+    for edge_kn in BAND_EDGES_KN:
+        band += speed_kn >= edge_kn
+    return band
+
+
+@kernel(inline="always")
+def distance_km(table: Table, a: int, b: int) -> float:
+    east, north = table[b, EAST_KM] - table[a, EAST_KM], table[b, NORTH_KM] - table[a, NORTH_KM]
+    return float(np.sqrt(east * east + north * north))
+
+
 @kernel()
 def _resample(
     fix_offsets: NDArray[np.int64],
@@ -83,7 +102,7 @@ def _resample(
     lon: NDArray[np.float64],
     sog_kn: NDArray[np.float32],
     offsets: NDArray[np.int64],
-    table: NDArray[np.float64],
+    table: Table,
     first_slot: NDArray[np.int64],
     interval_s: NDArray[np.float64],
     reports_speed: NDArray[np.bool_],
@@ -122,7 +141,7 @@ def _interpolate(
     sog_kn: NDArray[np.float32],
     first_s: int,
     sparse: bool,
-    table: NDArray[np.float64],
+    table: Table,
 ) -> None:
     before, last = 0, len(time_s) - 1
     for step in range(len(table)):
@@ -148,7 +167,7 @@ def _interpolate(
 
 
 @kernel()
-def _measure_motion(table: NDArray[np.float64]) -> None:
+def _measure_motion(table: Table) -> None:
     table[0, EAST_KM] = table[0, NORTH_KM] = table[0, MADE_GOOD_KN] = 0.0
     table[0, TURN] = -1.0
     last_east = last_north = last_km = 0.0
@@ -169,7 +188,7 @@ def _measure_motion(table: NDArray[np.float64]) -> None:
 
 
 @kernel()
-def _settle_speeds(table: NDArray[np.float64]) -> bool:
+def _settle_speeds(table: Table) -> bool:
     """Take speed from positions where none was reported, or where the reports say still under way."""
     reported = made_good = 0.0
     missing = 0
@@ -189,7 +208,7 @@ def _settle_speeds(table: NDArray[np.float64]) -> bool:
 
 
 @kernel()
-def _mark_rests(table: NDArray[np.float64]) -> None:
+def _mark_rests(table: Table) -> None:
     """A step rests if it lies in two hours that stay within 500 m of where they began."""
     marked = 0
     for start in range(len(table) - _REST_STEPS):

@@ -1,0 +1,45 @@
+"""Works through a fleet's batches of tracks on several cores, with progress."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from leadline.terminal import progress
+
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
+
+# The kernels release the GIL, but about a quarter of the work holds it.
+THREADS = min(os.cpu_count() or 1, 4)
+
+
+def map_batches(
+    title: str,
+    work: Callable[[Batch], Result],
+    batches: Iterable[Batch],
+    vessel_count: int,
+    size_of: Callable[[Any], int] = len,
+) -> Iterator[Result]:
+    """The results in order. Only one batch more than there are threads is held at a time."""
+    pending: deque[tuple[int, Future[Result]]] = deque()
+    threads, started = ThreadPoolExecutor(THREADS), 0
+    with progress(title) as report:
+
+        def oldest() -> Result:
+            done, future = pending.popleft()
+            result = future.result()
+            report(done / vessel_count, f"{done:,} of {vessel_count:,} vessels")
+            return result
+
+        try:
+            for batch in batches:
+                started += size_of(batch)
+                pending.append((started, threads.submit(work, batch)))
+                if len(pending) > THREADS:
+                    yield oldest()
+            while pending:
+                yield oldest()
+        finally:
+            threads.shutdown(cancel_futures=True)
