@@ -188,6 +188,24 @@ def test_the_full_simulation_agrees_with_the_profile_at_mid_net(plan):
     assert checked.net_depths[9].simulated_depth_m == pytest.approx(checked.net_depths[9].depth_m, abs=5)
 
 
+@pytest.mark.parametrize("drift_deg", range(0, 360, 45))
+def test_a_set_around_a_school_at_rest_leaves_it_room_to_drift(plan, sinking, drift_deg):
+    times_s, track = in_water(plan({"speed_kn": 0}).track, -2.5, 165)
+    assert margin_s(times_s, track, lambda time_s: velocity(0.1, drift_deg) * time_s, 1928, sinking) > 30
+
+
+def test_the_check_finds_a_small_net_that_hauling_lifts_above_the_school(plan):
+    def checked(hauling_m_s):
+        school = {"speed_kn": 1, "species": "sardine", "depth_m": 25, "radius_m": 20}
+        vessel = {"shooting_speed_kn": 8, "turning_radius_m": 60, "hauling_speed_m_s": hauling_m_s}
+        return plan(school, vessel=vessel, gear={"preset": "coastal"}, check_by_simulation=True)
+
+    fast, slow = checked(2), checked(0.8)
+    assert fast.check.robust_margin_s > 0
+    assert (fast.verdict, slow.verdict) == (pb.SET_VERDICT_MARGINAL, pb.SET_VERDICT_SHOOT)
+    assert "hauling the towline lifts M1" in fast.reason
+
+
 @pytest.mark.parametrize(
     ("school", "fields", "message"),
     [

@@ -24,6 +24,9 @@ from leadline_trajectory.requests import layer_velocity
 
 log = logging.getLogger(__name__)
 
+PURSING_DELAY_S = 60.0
+"""From closure, in a simulated set."""
+
 _MOST_PROFILES = 256
 _PROFILE_LIFE_S = 3600.0
 _SHEAR_STEP_M_S = 0.05
@@ -76,6 +79,7 @@ class GearLink:
                 for time_s, place in zip(track.time_s, ground - ground[0], strict=True)
             ],
             hauling_speed_m_s=inputs.vessel.hauling_speed_m_s,
+            pursing_delay_s=PURSING_DELAY_S,
             duration_s=min(until_s - track.time_s[0], 7200),
         )
         with rpc_errors("gear", self._address):

@@ -17,7 +17,7 @@ from leadline_trajectory.core.recipes import Method
 from leadline_trajectory.core.scene import Scene
 from leadline_trajectory.core.track import Track
 from leadline_trajectory.core.verdict import Verdict, judge
-from leadline_trajectory.gear_link import GearLink
+from leadline_trajectory.gear_link import PURSING_DELAY_S, GearLink
 from leadline_trajectory.metrics import PLANS
 from leadline_trajectory.policies import PolicyStore
 
@@ -117,15 +117,29 @@ def _describe(plan: Plan, net: Net, chart: Chart) -> pb.PlanSetResponse:
 def _check(response: pb.PlanSetResponse, plan: Plan, simulated: Scene) -> Plan:
     """Add the simulation's figures to the response, and give the plan the worse of the two verdicts."""
     assessment = assess(simulated, plan.track, plan.approach)
-    response.check.margin_s, response.check.robust_margin_s = (
-        assessment.nominal.margin_s,
-        assessment.robust_margin_s,
-    )
+    response.check.margin_s = assessment.nominal.margin_s
+    response.check.robust_margin_s = assessment.robust_margin_s
     for point, depth in enumerate(response.net_depths):
         depth.simulated_depth_m = simulated.net.depth_at_m(point, depth.arrival_s - depth.entered_s)
     verdict, reason = judge(simulated, assessment)
+    if verdict is Verdict.SHOOT and (lifted := _lifted_by_hauling(response, simulated)):
+        verdict, reason = Verdict.MARGINAL, lifted
     if verdict.severity > plan.verdict.severity:
         return replace(
             plan, verdict=verdict, reason=f"By the full simulation: {reason[0].lower()}{reason[1:]}"
         )
     return plan
+
+
+def _lifted_by_hauling(response: pb.PlanSetResponse, simulated: Scene) -> str | None:
+    """The margin takes a leadline that has once passed the school to stay below it until pursing."""
+    pursing_s = response.track[-1].time_s + PURSING_DELAY_S
+    marks = (response.net_depths[point] for point in simulated.net.central)
+    reached = [mark for mark in marks if mark.arrival_s < pursing_s]
+    mark = min(reached, key=lambda mark: mark.simulated_depth_m, default=None)
+    if mark is None or mark.simulated_depth_m >= simulated.school.depth_m:
+        return None
+    return (
+        f"Hauling the towline lifts {mark.name} to {mark.simulated_depth_m:.0f} m before a fleeing school "
+        "gets there; a lower hauling speed keeps it down."
+    )

@@ -142,13 +142,14 @@ class SetChart:
 
         let_go, radius_m = complex(self._loop.position[0]), self._school.radius_m
         weakest = f"Weakest point: {plan.margin_s:.0f} s" if plan.encircled else "The school is missed"
+        apart = 1j if self._bolt.imag > 0 else -1j  # the school's two labels point away from each other
         labels = [
             label(let_go, "Let go", INK, (middle - let_go) * (1 + 0.6j), 55),
-            label(self._weakest, weakest, DANGER, (self._weakest - middle) * (1 + 0.3j), 110),
-            label(self._bolt - 1j * radius_m, f"Bolts at {plan.bolt.time_s:.0f} s", "#8a5a00", -1j, 28),
+            label(self._weakest, weakest, DANGER, (self._weakest - middle) * (1 + 0.3j), 70),
+            label(self._bolt + apart * radius_m, f"Bolts at {plan.bolt.time_s:.0f} s", "#8a5a00", apart, 28),
         ]
         if abs(self._bolt) > 3 * radius_m:
-            labels.append(label(1j * radius_m, "School at 0 s", "#8a5a00", 1j, 28))
+            labels.append(label(-apart * radius_m, "School at 0 s", "#8a5a00", -apart, 28))
         return labels
 
     def _axes(self) -> Trace:

@@ -1,5 +1,6 @@
 """The gear rows of docs/performance.md."""
 
+import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -80,6 +81,9 @@ def service():
 def commands():
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder) / "set.html"
+        plan = Path(folder) / "plan.json"
+        school = ["--lat=31", "--lon=128", "--speed-kn=1.7", "--course-deg=200", "--format=json"]
+        plan.write_bytes(subprocess.check_output([LEADLINE, "trajectory", "plan", *school]))
         lead_kgf = ",".join(map(str, range(6000, 21_000, 500)))
         for arguments in (
             ["--help"],
@@ -89,12 +93,13 @@ def commands():
             ["simulate", "--gear", "coastal", "--columns", 32],
             ["simulate"],
             ["simulate", "--format", "json"],
+            ["simulate", "--track", plan],
             ["simulate", "--report", page],
             ["simulate", "--columns", TEN_TIMES_COLUMNS, "--report", page],
             ["compare"],
             ["compare", "--sweep", f"leadline.weight_kgf={lead_kgf}"],
         ):
-            name = " ".join(map(str, arguments)).replace(str(page), "F").replace(lead_kgf, "(30 values)")
+            name = " ".join(map(str, arguments)).replace(f"{folder}/", "").replace(lead_kgf, "(30 values)")
             row(f"`leadline gear {name}`", time_process(LEADLINE, "gear", *arguments, repeats=2))
 
 

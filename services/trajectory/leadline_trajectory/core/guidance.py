@@ -35,7 +35,7 @@ class Guide:
     def __init__(self, scene: Scene, network: QNetwork, *, let_go_as_advised: bool, keep_plan: bool) -> None:
         self.let_go = False
         self._vessel = VesselTracker(scene.vessel)
-        self._scene, self._network = scene, network
+        self._scene, self._network = scene.wary(), network
         self._let_go_as_advised, self._keep_plan = let_go_as_advised, keep_plan
         self._epoch_s = 0.0
         self._route: Route | None = None

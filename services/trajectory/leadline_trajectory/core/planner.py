@@ -54,7 +54,7 @@ class Layout:
 
 
 def plan_optimal(scene: Scene, network: QNetwork, vessel: Pose | None) -> Plan:
-    layout = lay_out(scene, vessel, 0.0)
+    layout = lay_out(scene.wary(), vessel, 0.0)
     sailed, _ = steering.sail(
         network, scene.vessel, layout.shape.path(scene.vessel), steering.PERFECT_SENSORS
     )

@@ -1,15 +1,17 @@
 """What a set is planned from. Everything is in the water's frame, and time 0 is the school's fix."""
 
+import cmath
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from leadline_trajectory.core.net import Net
-from leadline_trajectory.core.plane import Floats, Points
+from leadline_trajectory.core.plane import Floats, Points, direction
 from leadline_trajectory.core.ship import Vessel
 
 DETECTION_RANGE_M = 40.0
 LONGEST_TOWLINE_M = 300.0
+_SLOW_M_S = 0.5
 
 
 class School(NamedTuple):
@@ -21,6 +23,8 @@ class School(NamedTuple):
     course_uncertainty_rad: float
     speed_uncertainty: float
     """As a share of the speed."""
+    fan_speed_m_s: float = 0.0
+    """The fan of a slower school is as wide as that of one with this speed."""
 
     @property
     def bolt_range_m(self) -> float:
@@ -29,11 +33,12 @@ class School(NamedTuple):
 
     def fan(self) -> Points:
         """The nominal velocity, and then those of the 3×3 fan of courses and speeds that differ from it."""
-        steps = (0, -1, 1)
+        steps, doubted = (0, -1, 1), self.velocity
+        if abs(doubted) < self.fan_speed_m_s:
+            doubted = self.fan_speed_m_s * direction(cmath.phase(doubted))
         velocities = (
-            self.velocity
-            * (1 + faster * self.speed_uncertainty)
-            * np.exp(1j * turn * self.course_uncertainty_rad)
+            doubted * (1 + faster * self.speed_uncertainty) * np.exp(1j * turn * self.course_uncertainty_rad)
+            + (self.velocity - doubted)
             for faster in steps
             for turn in steps
         )
@@ -62,3 +67,7 @@ class Scene(NamedTuple):
 
     def with_school(self, position: complex, velocity: complex) -> Self:
         return self._replace(school=self.school._replace(position=position, velocity=velocity))
+
+    def wary(self) -> Self:
+        """A school that hardly moves has hardly any fan, and a set made for that would graze it."""
+        return self._replace(school=self.school._replace(fan_speed_m_s=_SLOW_M_S))
