@@ -185,3 +185,8 @@ def test_gpsds_greeting_does_not_hide_the_sentences_after_it(read):
     lines = ['{"class":"VERSION","release":"3.25"}', "{noise", *[f"{sentence(payload())},{NOON_S}"] * 2]
     reading = read("\n".join(lines))
     assert (reading.rows, reading.tally) == ([FIX, FIX], {Fault.OTHER_MESSAGE: 1, Fault.BAD_JSON: 1})
+
+
+def test_a_vessel_that_lists_its_positions_keeps_its_name_and_type(read):
+    reading = read(json.dumps({"data": {"mmsi": MMSI, "name": "ANNA", "type": "Cargo", "positions": [MQTT]}}))
+    assert (reading.rows, reading.vessels[-1]) == ([FIX], (str(MMSI), "ANNA", 70))

@@ -68,6 +68,7 @@ def test_names_and_ship_types(read):
         f"2024-03-14 13:00:05+01,{REPORT}",
         f"2024-03-14 20:00:05 GMT+8 {REPORT}",
         f"2024-03-14 12:00:05 -75 {REPORT}",
+        f"2024-03-14 12:00:05: {REPORT}",
         f"2024-03-14,12:00:05,{REPORT}",
         f"14.03.2024\t12:00:05\t{REPORT}",
         f"14 Mar 2024 12:00:05 {REPORT}",

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from leadline.errors import InvalidInput
-from leadline_ais.readers import files
+from leadline_ais.readers import files, tables
 from leadline_ais.readers import text as text_reading
 from leadline_ais.readers.faults import Fault
 from tests.ais.readers.support import FIX, MMSI, NOON, fix, frame, read_paths
@@ -286,3 +286,8 @@ def test_joined_tables_with_another_order_are_refused(read):
 def test_utf_16_without_its_mark_names_the_flag(read):
     with pytest.raises(InvalidInput, match="--encoding"):
         read(CLEAN.encode("utf-16-le"), encoding="utf-16")
+
+
+def test_a_header_is_not_cut_at_the_limit(read):
+    with pytest.raises(InvalidInput, match="64 KB"):
+        read("x" * (tables.MAX_HEAD_BYTES - len("\nmmsi,timestamp,lat,lon")) + "\n" + CLEAN)

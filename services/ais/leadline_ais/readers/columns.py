@@ -67,6 +67,8 @@ class Batch:
     positions: pl.DataFrame
     """`POSITIONS`, in the input's order. Also `record` and `fishing`, where the raw fields had them."""
     find_vessels: Callable[[], pl.DataFrame]
+    describes_vessels: bool
+    """False if `vessels` can hold nothing but ids."""
     rejects: list[Reject]
     """Only for raw fields with a `record`."""
 
@@ -126,7 +128,8 @@ class Normaliser:
             positions = positions.filter(pl.Series(verdict.keep))
         tally.add(Fault.NO_TIME, positions["timestamp"].null_count())
         raw = raw.with_columns(vessel_id=ids)
-        return Batch(positions, lambda: _vessels(raw, distinct_ids, fault), rejects)
+        facts = [role for role in (*_VESSEL_FIELDS, "type") if role in raw]
+        return Batch(positions, lambda: _vessels(raw, facts, distinct_ids, fault), bool(facts), rejects)
 
 
 def _with_points(raw: pl.DataFrame) -> pl.DataFrame:
@@ -208,8 +211,9 @@ def _known_faults(
     return fault
 
 
-def _vessels(raw: pl.DataFrame, distinct_ids: pl.Series, fault: NDArray[np.uint8]) -> pl.DataFrame:
-    facts = [role for role in (*_VESSEL_FIELDS, "type") if role in raw]
+def _vessels(
+    raw: pl.DataFrame, facts: list[str], distinct_ids: pl.Series, fault: NDArray[np.uint8]
+) -> pl.DataFrame:
     rows = raw.select("vessel_id", *facts, *(["record"] if "record" in raw else []))
     if fault.any():
         rows = rows.filter(pl.Series(~np.isin(fault, _OF_NO_VESSEL)))

@@ -8,7 +8,7 @@ class Fault(StrEnum):
     """The name, in lower case, is a metric label; the value is for people."""
 
     UNREADABLE = "not a position record in a known format"
-    TOO_LONG = "longer than the size limit"
+    TOO_LONG = "larger or nested deeper than the size limit"
     BAD_JSON = "broken JSON"
     RAGGED_ROW = "more or fewer cells than the header"
     BAD_SENTENCE = "broken NMEA sentence"

@@ -141,8 +141,10 @@ class _FileReader:
         if header:
             _require_positions(header.layout, header.names, self._options)
         raise _Unrecognised(
-            "found no NMEA, no JSON and no header that names a vessel id, latitude and longitude; "
-            "name the columns with --column, or set --encoding if the text is not UTF-8"
+            "found no NMEA, no JSON and no header that names a vessel id, latitude and longitude "
+            f"(among up to {tables.MAX_COLUMNS:,} columns, in the first {tables.MAX_TITLE_LINES} lines and "
+            f"{tables.MAX_HEAD_BYTES // 1024} KB); name the columns with --column, "
+            "or set --encoding if the text is not UTF-8"
         )
 
     def _read_table(self, table: _OpenTable, is_last: bool) -> Iterator[Batch]:

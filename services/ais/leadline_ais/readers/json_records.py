@@ -15,7 +15,7 @@ from leadline_ais.readers.nmea import NmeaReader, holds_nmea
 from leadline_ais.readers.providers import Habits
 from leadline_ais.readers.rows import Rows
 
-MAX_DEPTH = 8
+MAX_WRAPPERS = 8
 _MAX_SHAPES = 1000
 _MAX_KEYS = 1000
 
@@ -25,7 +25,7 @@ _WRAPPERS = {
     "position", "lastposition", "lastknownposition", "lastpositionupdate", "location", "geometry",
     "vessel", "vessels", "node", "staticdata", "data", "payload", "message", "value", "ais",
 }  # fmt: skip
-_SENTENCE = re.compile(r'[^"]*(?:[!$][A-Z-]{5},|\\$)[^"]*')
+_SENTENCE_OR_TAG = re.compile(r"[!$][A-Z-]{5},|\\$")
 _BEST_TIME_KEY = ALIASES["timestamp"].split()[0]
 _AISSTREAM_TYPES = {
     "PositionReport": 1,
@@ -66,8 +66,8 @@ class JsonReader:
             self._add(value, shape)
         elif not isinstance(value, str):
             label = key.decode(errors="replace") if isinstance(key, bytes) else key
-            self._read_any(value, _mmsi_in(label), nmea, MAX_DEPTH)
-        elif _SENTENCE.fullmatch(value):  # gpsd and Signal K log sentences between their JSON
+            self._read_any(value, _mmsi_in(label), nmea, MAX_WRAPPERS)
+        elif '"' not in value and _SENTENCE_OR_TAG.search(value):  # gpsd and Signal K log both kinds
             nmea.read(value.encode(errors="replace"))
         else:
             self._rows.reject(Fault.BAD_JSON)
@@ -95,7 +95,9 @@ class JsonReader:
         return self._shapes[keys]
 
     def _read_any(self, value: Any, outer_id: Any, nmea: NmeaReader, depth: int) -> None:
-        if depth == 0 or not isinstance(value, dict | list):
+        if depth < 0:
+            self._rows.reject(Fault.TOO_LONG)
+        elif not isinstance(value, dict | list):
             self._rows.reject(Fault.UNREADABLE)
         elif isinstance(value, list):
             for item in value:
@@ -126,7 +128,8 @@ class JsonReader:
                 return
             if (lists := _lists_of_objects(record)) and "scaled" not in record:
                 self._read_any(lists, vessel_id, nmea, depth)
-                return
+                if "name" not in names or plain(names.get("vessel_id", "")) != "mmsi":
+                    return  # else the record also describes the vessel whose positions it lists
             if vessel_id is None:
                 self._rows.reject(Fault.UNREADABLE)
                 return

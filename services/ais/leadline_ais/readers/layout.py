@@ -59,9 +59,10 @@ _NAMES = {role: names.split() for role, names in ALIASES.items()}
 _NAMES["sog"] += [name + unit for name in _NAMES["sog"] for unit in KNOTS_PER_UNIT if unit.isalnum()]
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _LOCAL_TIME = re.compile(
-    r"(?i:local)|(?:UTC|GMT) ?[+-]0?[1-9]|[(\[].*(?:\b(?!GMT)[A-Z]{1,3}[SDE]T\b|\bLT\b|/[A-Z][a-z]{2})"
+    r"(?i:local)|(?:UTC|GMT) ?[+-]0?[1-9]|[(\[][^(\[]*(?:\b(?!GMT)[A-Z]{1,3}[SDE]T\b|\bLT\b|/[A-Z][a-z]{2})"
 )
 _COUNTED_TOWARDS = re.compile(r"(?i)[(\[] ?(?:[°º]|deg|degrees)?[ _]?(s|south|w|west) ?[)\]]")
+_UNIT_WORDS = 5
 _WORD = re.compile(r"(?i:speed|overground|sog)|[A-Z]?[a-z]+|[A-Z]+|[^\W_]")
 _MINUTES = re.compile(r"lat(?:itude)?min(?:ute)?s?")
 
@@ -142,7 +143,7 @@ def plain(name: str) -> str:
 
 def knots_per_unit(name: str) -> float | None:
     """Of the unit that a name ends in, if any: `Speed (km/h)`, `sog_m_s` or just `mph`."""
-    words = _WORD.findall(unicodedata.normalize("NFKC", name))
+    words = _WORD.findall(unicodedata.normalize("NFKC", name))[-_UNIT_WORDS:]
     endings = ("".join(words[start:]).lower() for start in range(len(words)))
     return next(filter(None, map(KNOTS_PER_UNIT.get, endings)), None)
 

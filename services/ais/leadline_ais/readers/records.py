@@ -114,7 +114,7 @@ class RecordDecoder:
             *(reject for batch in batches for reject in batch.rejects),
         ]:
             first_faults.setdefault(record, fault)
-        vessels = _in_order([batch.vessels for batch in batches], VESSELS)
+        vessels = _in_order([batch.vessels for batch in batches if batch.describes_vessels], VESSELS)
         return Decoded(
             _in_order([batch.positions for batch in batches], POSITIONS),
             vessels.filter(vessels["name"].is_not_null() | vessels["ship_type"].is_not_null()),

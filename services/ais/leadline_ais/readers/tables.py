@@ -15,7 +15,7 @@ from leadline_ais.readers.options import ReadOptions
 MAX_COLUMNS = 1000
 MAX_TITLE_LINES = 100
 MAX_LINES_A_ROW = 20
-_HEAD_BYTES = 1 << 16
+MAX_HEAD_BYTES = 1 << 16
 _SEPARATORS = ",;\t|"
 _NUMBERS = ("lat", "lon", "sog", "cog")
 _NOT_PACKED = b"-\n"
@@ -41,7 +41,9 @@ class Header:
 def find_header(head: bytes, options: ReadOptions) -> Header | None:
     """The first line that names an id, a latitude and a longitude, or else the line that comes closest."""
     best, end = None, 0
-    lines = head[:_HEAD_BYTES].split(b"\n")[:MAX_TITLE_LINES]
+    if len(head) > MAX_HEAD_BYTES:  # a line that is cut could pass for a shorter header
+        head = head[: head.rfind(b"\n", 0, MAX_HEAD_BYTES) + 1]
+    lines = head.split(b"\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES]
     for line, following in zip(lines, [*lines[1:], b""], strict=True):
         end += len(line) + 1
         for separator in _SEPARATORS:
