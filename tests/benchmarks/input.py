@@ -65,6 +65,16 @@ def noaa_table(count):
     )
 
 
+def satellite_table(count):
+    """Mostly empty, with a quoted separator in every fourth row."""
+    return plain_table(count).with_columns(
+        pl.col("timestamp").str.replace_many(["-", ":", "Z", "T"], ["", "", "", "_"]),
+        Message_ID=1,
+        Data_length=pl.when(pl.col("mmsi") % 4 == 0).then(pl.lit("[56, 15]")).otherwise(pl.lit("[28]")),
+        **{f"spare_{number}": None for number in range(131)},
+    )
+
+
 def nmea_lines(count):
     """Tagged sentences, of which every 20th message is a name in two parts. The payloads repeat."""
     messages = [
@@ -82,11 +92,11 @@ def nmea_lines(count):
 
 
 def compare(work, path, peer_name=None, peer_code=None):
-    ours = time_process(LEADLINE, "ais", "convert", path, repeats=2)
+    ours = time_process(LEADLINE, "ais", "convert", path, repeats=3)
     if peer_name is None:
         row(work, ours)
         return
-    peer = time_process(sys.executable, "-c", peer_code, path, repeats=2)
+    peer = time_process(sys.executable, "-c", peer_code, path, repeats=3)
     row(work, f"{ours}; {peer_name} {peer}; {ours.wall_s / peer.wall_s:.2f} times its time")
 
 
@@ -106,7 +116,11 @@ def main():
             for name, table in (("6 columns", plain_table), ("NOAA's 17 columns", noaa_table)):
                 table(count).write_csv(path)
                 compare(f"convert, CSV of {name}, {count:,} rows", path, "polars", POLARS)
+            plain_table(count).write_parquet(path)
+            compare(f"convert, Parquet, {count:,} rows", path)
         for count in (1000, 100_000, 1_000_000):
+            satellite_table(count).write_csv(path)
+            compare(f"convert, satellite CSV of 139 columns, {count:,} rows", path, "polars", POLARS)
             path.write_text("".join(nmea_lines(count)))
             compare(f"convert, NMEA, {count:,} messages", path, "pyais", PYAIS)
             plain_table(count).write_ndjson(path)

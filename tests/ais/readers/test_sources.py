@@ -113,3 +113,13 @@ def test_a_folder_is_read_by_name_and_says_what_it_passed_over(leadline, tmp_pat
     done = leadline("ais", "convert", tmp_path)
     assert [line.split(",")[0] for line in done.stdout.splitlines()] == ["vessel_id", "1", "2"]
     assert f"Passed over {tmp_path}/notes.txt" in done.stderr
+
+
+def test_tracks_without_an_id_take_their_files_path_only_when_asked(tmp_path):
+    track, paths = frame(FIX).drop("vessel_id"), [tmp_path / name for name in "abcd"]
+    for path, write in zip(paths, ["write_csv", "write_csv", "write_parquet", "write_ndjson"], strict=True):
+        getattr(track, write)(path)
+    with pytest.raises(InvalidInput, match="--vessel-per-file"):
+        read_paths(paths[0])
+    expected = [fix(vessel_id=str(path)[-128:]) for path in paths]
+    assert read_paths(tmp_path, vessel_per_file=True).rows == expected

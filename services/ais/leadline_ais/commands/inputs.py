@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _ADVICE = {
     Fault.BAD_TIME: "see --time-format, --time-zone and --column timestamp=NAME",
-    Fault.NO_VESSEL_ID: "see --column vessel_id=NAME",
+    Fault.NO_VESSEL_ID: "see --column vessel_id=NAME and --vessel-per-file",
     Fault.UNREADABLE: "see --column for fields with other names",
 }
 
@@ -108,6 +108,9 @@ def _inputs(
         str | None, typer.Option(metavar="UNIT", help="kn, 0.1kn, km/h, m/s or mph, if the header has none.")
     ] = None,
     encoding: Annotated[str, typer.Option(metavar="NAME", help="Of text: cp1252, utf-16, gbk.")] = "utf-8",
+    vessel_per_file: Annotated[
+        bool, typer.Option("--vessel-per-file", help="For tracks without an id: each file's path is its id.")
+    ] = False,
 ) -> Inputs:
     columns = {}
     for pair in column or []:
@@ -115,7 +118,10 @@ def _inputs(
         if not equals:
             raise InvalidInput(f"--column is {pair!r}; it must be ROLE=NAME, such as lat=Breite")
         columns[role.strip().lower()] = name.strip()
-    return Inputs(files, ReadOptions(columns, day_first, year, time_zone, time_format, speed_unit, encoding))
+    return Inputs(
+        files,
+        ReadOptions(columns, day_first, year, time_zone, time_format, speed_unit, encoding, vessel_per_file),
+    )
 
 
 def _keep_freed_memory() -> None:

@@ -15,7 +15,7 @@ from leadline_ais.readers.faults import Fault, Tally
 from leadline_ais.readers.options import ReadOptions
 from leadline_ais.readers.providers import Habits
 from leadline_ais.readers.quantities import read_quantities
-from leadline_ais.readers.rules import EARLIEST_S, FAULTS, judge
+from leadline_ais.readers.rules import EARLIEST_S, FAULTS, MAX_ID_CHARS, judge
 from leadline_ais.readers.times import SECOND_US, TimeReader
 
 POSITIONS = pl.Schema(
@@ -84,13 +84,20 @@ class Normaliser:
     A stream's fields also have the index of each row's `record`, and that record's time as `record_time_us`.
     """
 
-    def __init__(self, options: ReadOptions, habits: Habits, judges_alone: bool = False) -> None:
+    def __init__(
+        self, options: ReadOptions, habits: Habits, judges_alone: bool = False, file_name: str = ""
+    ) -> None:
         self._habits, self._judges_alone = habits, judges_alone
+        self._own_id = file_name[-MAX_ID_CHARS:] if options.vessel_per_file else None
         self._times = TimeReader(options, habits, judges_alone)
 
     def batch(self, raw: pl.DataFrame, tally: Tally) -> Batch:
         if "geometry" in raw:
             raw = _with_points(raw)
+        if self._own_id:
+            raw = raw.with_columns(
+                vessel_id=values.text(values.column(raw, "vessel_id")).fill_null(self._own_id)
+            )
         if self._habits.id_is_segment:
             raw = raw.with_columns(values.text(raw["vessel_id"]).str.replace(_SEGMENT_START, ""))
         ids, distinct_ids = _ids(raw["vessel_id"])

@@ -16,10 +16,10 @@ _BATCH_RECORDS = 50_000
 
 
 def read_feed(
-    head: bytes, rest: Iterator[bytes], options: ReadOptions, tally: Tally
+    file_name: str, head: bytes, rest: Iterator[bytes], options: ReadOptions, tally: Tally
 ) -> Iterator[Batch] | None:
     """None if the text is neither."""
-    chunks, rows = itertools.chain([head], rest), Rows(options, tally)
+    chunks, rows = itertools.chain([head], rest), Rows(options, tally, file_name=file_name)
     if holds_json(head):
         return _read_json(chunks, rows)
     if holds_nmea(head):

@@ -108,9 +108,10 @@ class _FileReader:
             return
         chunks = text_chunks(source.stream, self._options.encoding)
         head = next((chunk for chunk in chunks if not chunk.isspace()), b"")
-        if head and not (self._table and head.startswith(self._table.start)):
+        goes_on = self._table and head.startswith(self._table.start) and not self._options.vessel_per_file
+        if head and not goes_on:
             yield from self.close_table()
-            yield from self._open(head, chunks)
+            yield from self._open(source.name, head, chunks)
         if head and (table := self._table):
             for block in whole_lines(itertools.chain([head[table.header.end :]], chunks), self._tally):
                 table.blocks.append(block)
@@ -124,19 +125,19 @@ class _FileReader:
         if table:
             yield from self._read_table(table, is_last=True)
 
-    def _open(self, head: bytes, rest: Iterator[bytes]) -> Iterator[Batch]:
+    def _open(self, name: str, head: bytes, rest: Iterator[bytes]) -> Iterator[Batch]:
         """Open a table, or read all of any other text."""
         header = None if starts_as_json(head) else tables.find_header(head, self._options)
         if header and not header.layout.missing:
             require_complete(header.layout, header.names, self._options)
             start = head[: header.end].removesuffix(b"\n") + b"\n"
-            normaliser = Normaliser(self._options, header.layout.habits)
+            normaliser = Normaliser(self._options, header.layout.habits, file_name=name)
             self._table = _OpenTable(start, header, tables.TableReader(header, self._tally), normaliser)
             return iter(())
 
         from leadline_ais.readers.feeds import read_feed  # tables start sooner without it
 
-        if batches := read_feed(head, rest, self._options, self._tally):
+        if batches := read_feed(name, head, rest, self._options, self._tally):
             return batches
         if header:
             _require_positions(header.layout, header.names, self._options)
@@ -167,7 +168,7 @@ class _FileReader:
             names = table.collect_schema().names()
             layout = find_layout(names, self._options)
             _require_positions(layout, names, self._options)
-            normaliser = Normaliser(self._options, layout.habits)
+            normaliser = Normaliser(self._options, layout.habits, file_name=source.name)
             row_count = table.select(pl.len()).collect().item()
             fields = table.select(
                 pl.nth(names.index(name)).alias(role) for role, name in layout.names.items()

@@ -72,11 +72,13 @@ class Layout:
     names: dict[str, str]
     """The input's name for each role that it has."""
     habits: Habits
+    needs_id: bool
 
     @property
     def missing(self) -> list[str]:
         """The roles without which there is no position."""
-        needed = ["vessel_id"] if "geometry" in self.names else ["vessel_id", "lat", "lon"]
+        needed = ["vessel_id"] if self.needs_id else []
+        needed += [] if "geometry" in self.names else ["lat", "lon"]
         return [role for role in needed if role not in self.names]
 
 
@@ -108,7 +110,8 @@ def find_layout(names: Iterable[str], options: "ReadOptions") -> Layout:
         counts_west=_COUNTED_TOWARDS.search(found.get("lon", "")) is not None,
         id_is_segment=id_key == "segid" and "vessel_id" not in options.columns,
     )
-    return Layout({role: name for role, name in found.items() if role in options.roles}, habits)
+    wanted_names = {role: name for role, name in found.items() if role in options.roles}
+    return Layout(wanted_names, habits, needs_id=not options.vessel_per_file)
 
 
 def require_complete(layout: Layout, names: Sequence[str], options: "ReadOptions") -> None:
@@ -124,6 +127,7 @@ def require_complete(layout: Layout, names: Sequence[str], options: "ReadOptions
     if missing := layout.missing:
         raise InvalidInput(
             f"no column for {' or '.join(missing)} among: {listed}; name it with --column {missing[0]}=NAME"
+            + (", or set --vessel-per-file if each file is one vessel's" if missing == ["vessel_id"] else "")
         )
     for name in filter(None, map(layout.names.get, ("timestamp", "date"))):
         if options.time_zone is None and _LOCAL_TIME.search(name):

@@ -20,6 +20,8 @@ class ReadOptions:
     time_format: str | None = None
     speed_unit: str | None = None
     encoding: str = "utf-8"
+    vessel_per_file: bool = False
+    """Rows without an id belong to a vessel that is named for their file."""
     labelled: bool = False
     """Also read the columns that training needs."""
 

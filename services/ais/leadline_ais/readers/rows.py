@@ -19,14 +19,16 @@ _NUMBER_TYPES = {int, float}
 class Rows:
     """Each row of `by_habits` is a value for each of `roles`, and then the index of its record."""
 
-    def __init__(self, options: ReadOptions, tally: Tally, is_stream: bool = False) -> None:
+    def __init__(
+        self, options: ReadOptions, tally: Tally, is_stream: bool = False, file_name: str = ""
+    ) -> None:
         self.options, self.tally = options, tally
         self.roles = options.roles
         self.by_habits: defaultdict[Habits, list[tuple[Any, ...]]] = defaultdict(list)
         self.record = 0
         """The index of the record that is being read."""
         self.rejects: list[Reject] = []
-        self._is_stream = is_stream
+        self._is_stream, self._file_name = is_stream, file_name
         self._payloads: list[tuple[bytes, Any, int]] = []
         self._normalisers: dict[Habits, Normaliser] = {}
 
@@ -53,7 +55,7 @@ class Rows:
                 indices = pl.Series(records, dtype=pl.UInt32)
                 raw = raw.with_columns(record=indices, record_time_us=record_times_ms.gather(indices) * 1000)
             if habits not in self._normalisers:
-                self._normalisers[habits] = Normaliser(self.options, habits, judges_alone=self._is_stream)
+                self._normalisers[habits] = Normaliser(self.options, habits, self._is_stream, self._file_name)
             yield self._normalisers[habits].batch(raw, self.tally)
 
     def _tables(self) -> Iterator[tuple[Habits, pl.DataFrame, Sequence[int]]]:

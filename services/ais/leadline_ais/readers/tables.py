@@ -18,6 +18,7 @@ MAX_LINES_A_ROW = 20
 MAX_HEAD_BYTES = 1 << 16
 _SEPARATORS = ",;\t|"
 _NUMBERS = ("lat", "lon", "sog", "cog")
+_POSITION_ROLES = ("vessel_id", "timestamp", "date", "geometry", "north_south", "east_west", *_NUMBERS)
 _NOT_PACKED = b"-\n"
 """A first line that keeps polars from taking a row's bytes for a compressed file's."""
 
@@ -53,7 +54,7 @@ def find_header(head: bytes, options: ReadOptions) -> Header | None:
             if not 2 <= len(names) <= MAX_COLUMNS or b"\0" in line:
                 continue
             header = Header(names, separator, find_layout(names, options), end, len(names))
-            if {"vessel_id", "lat", "lon"} <= header.layout.names.keys():
+            if "lat" in header.layout.names and not header.layout.missing:
                 return _fitted(header, _cells(following, separator) or [], len(following) + 1, options)
             if best is None or _fullness(header) > _fullness(best):
                 best = header
@@ -101,7 +102,7 @@ class TableReader:
             raw = self._parse(self._mended(block))
         if "lat" in raw and raw["lat"].dtype == pl.String:
             _refuse_other_header(raw["lat"])
-        return raw.filter(pl.any_horizontal(pl.all().is_not_null())) if raw["vessel_id"].has_nulls() else raw
+        return raw.filter(pl.any_horizontal(pl.all().is_not_null())) if raw.to_series().has_nulls() else raw
 
     def _is_plain(self, block: bytes) -> bool:
         """The quick check: each line has the header's separators, and none of them within quotes."""
@@ -175,9 +176,7 @@ def _broken_row(line: bytes, lines: list[bytes], number: int, header: Header) ->
 def _fit(cells: list[str], header: Header) -> list[str] | None:
     """The row at the header's width, or None if its cells may have shifted or been cut."""
     width, named, places = header.width, len(header.names), header.places
-    last_needed = max(
-        places.get(role, 0) for role in ("vessel_id", "timestamp", "date", "geometry", *_NUMBERS)
-    )
+    last_needed = max(places.get(role, 0) for role in _POSITION_ROLES)
     if len(cells) < named:  # the last cell may be cut short, so it is left out
         cells = cells[:-1] if len(cells) > last_needed + 1 else []
     elif len(cells) > width:
