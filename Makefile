@@ -3,6 +3,8 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
 # PyPI's torch is a CUDA build of several GB. TORCH_BACKEND=cpu takes PyTorch's own CPU build instead.
 TORCH := $(if $(TORCH_BACKEND),--torch-backend $(TORCH_BACKEND))
+# An editable install leaves our own sources out of --compile-bytecode.
+BYTECODE := $(BIN)/python -m compileall -q shared services
 
 SERVICES ?= gear trajectory ais
 
@@ -46,6 +48,7 @@ chaos: .venv/.test
 	$(BIN)/python -m tests.chaos $(CHAOS_ARGS)
 
 bench: .venv/.bench
+	$(BYTECODE)
 	$(BIN)/python -m tests.benchmarks $(BENCH_ARGS)
 
 pin: $(BIN)/uv
@@ -58,6 +61,7 @@ $(BIN)/uv:
 
 .venv/.all: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable '.[all]' pyyaml
+	$(BYTECODE)
 	touch $@
 
 .venv/.test: pyproject.toml constraints.txt | $(BIN)/uv
