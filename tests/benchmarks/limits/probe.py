@@ -44,9 +44,18 @@ def limit(name, at, past, naming):
         fault = f"refused at the limit: {at.refusal}"
     if not fault and naming not in past.refusal:
         fault = f"past the limit: {past.refusal or 'accepted'}"
+    _report(name, fault, f"at it {at}; past it refused in {past}")
+
+
+def holds(name, attempt):
+    """Print the row of a limit at which nothing is refused."""
+    _report(name, attempt.fault or attempt.refusal, attempt)
+
+
+def _report(name, fault, result):
     if fault:
         broken_limits.append(name)
-    row(name, f"BROKEN: {fault[-300:]!r}" if fault else f"at it {at}; past it refused in {past}")
+    row(name, f"BROKEN: {fault[-300:]!r}" if fault else result)
 
 
 def command(*arguments, environment=None, counted=None):
