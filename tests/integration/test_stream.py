@@ -12,6 +12,7 @@ from itertools import islice
 import numpy as np
 import pytest
 from google.protobuf.json_format import ParseDict
+from kafka import OffsetAndMetadata, TopicPartition
 from kafka.admin import ConfigResource
 from pyais import encode_dict
 
@@ -26,7 +27,7 @@ from leadline_ais.core.simulated_fleet import simulate_fleet
 from leadline_ais.core.tracks import Vessel
 from leadline_ais.messages import positions_to_proto
 from leadline_ais.models import load_model, read_bundle
-from leadline_ais.stream.clients import open_admin
+from leadline_ais.stream.clients import open_admin, open_consumer
 from leadline_ais.stream.topics import ensure_topics
 from tests.metrics import metric
 from tests.streaming import (
@@ -132,6 +133,10 @@ def test_a_replay_of_real_tracks_ends_with_what_the_file_commands_give(
     shown = leadline("ais", "vessels", "real-0", "--server", stream.workers[0].address).stdout
     assert expected["real-0"].gear in shown
     assert expected["real-0"].evidence[0] in shown
+    misspelt = leadline(
+        "ais", "vessels", "--gear", "trawler", "--server", stream.workers[0].address, fails=True
+    )
+    assert "purse_seine, gillnet, trawl, unknown" in misspelt.stderr
 
 
 @pytest.mark.parametrize(
@@ -341,6 +346,20 @@ def test_past_its_limit_a_worker_forgets_vessels(kafka_bootstrap):
             wait_for(lambda: mmsi in deployment.statuses())  # noqa: B023
         eventually_equal(lambda: [status.vessel_id for status in client.list_vessels()], ["1", "3"])
         assert deployment.statuses().keys() == deployment.shards()[0].numbers.keys() == {"1", "3"}
+
+
+def test_records_that_kafka_deleted_unread_are_reported_and_the_stream_goes_on(kafka_bootstrap, tmp_path):
+    deployment = Deployment(kafka_bootstrap, partitions=1)
+    kafka, partition = deployment.kafka, TopicPartition(deployment.kafka.raw_topic, 0)
+    ensure_topics(kafka)
+    deployment.produce(kafka.raw_topic, json_records(as_heard(simulate_fleet(1, days=1).tracks)))
+    with open_admin(kafka) as admin, open_consumer(kafka, group_id=kafka.group_of("decode")) as consumer:
+        consumer.commit({partition: OffsetAndMetadata(10)})
+        admin.delete_records({partition: 35})
+    with (tmp_path / "log").open("wb") as log, deployment.worker(log):
+        wait_for(deployment.statuses)
+    lines = map(json.loads, (tmp_path / "log").read_text().splitlines())
+    assert [line["count"] for line in lines if "deleted records" in line["event"]] == [25]
 
 
 def test_another_group_on_the_same_topics_stops_with_the_cause(stream, leadline):

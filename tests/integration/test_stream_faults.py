@@ -1,6 +1,7 @@
 """The stream against brokers that demand credentials, and a short form of the chaos run."""
 
 import pytest
+from kafka.admin import ACL, ACLOperation, ACLPermissionType, ResourcePattern, ResourceType
 
 from deploy.local.kafka import KafkaSecurity
 from leadline.channels import is_serving, open_channel
@@ -9,6 +10,7 @@ from leadline.errors import Unavailable
 from leadline.v1 import ais_pb2
 from leadline_ais.core.simulated_fleet import simulate_fleet
 from leadline_ais.messages import positions_to_proto
+from leadline_ais.stream.clients import open_admin
 from leadline_ais.stream.topics import ensure_topics
 from tests.certificates import Authority
 from tests.chaos import run_chaos
@@ -17,6 +19,12 @@ from tests.streaming import Deployment, as_heard
 from tests.waiting import eventually_equal, wait_for
 
 LOGIN = {"username": "leadline", "password": "a-long-test-password"}
+# A resource is open until it has an ACL.
+ACLS = {
+    "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+    "allow.everyone.if.no.acl.found": "true",
+    "super.users": "User:ANONYMOUS",
+}
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +37,8 @@ def broker(private_kafka, authority):
     identity = authority.issue("broker")
     both = identity.key_file.with_name("both.pem")
     both.write_bytes(identity.key_file.read_bytes() + identity.cert_file.read_bytes())
-    with private_kafka(security=KafkaSecurity(both, **LOGIN, client_ca_file=authority.cert_file)) as broker:
+    security = KafkaSecurity(both, **LOGIN, client_ca_file=authority.cert_file)
+    with private_kafka(security=security, properties=ACLS) as broker:
         yield broker
 
 
@@ -71,6 +80,23 @@ def test_a_wrong_password_or_authority_is_named(broker, authority, tmp_path):
     stranger = secured(broker, "SASL_SSL", ca_file=Authority(tmp_path, "stranger").cert_file, **LOGIN)
     with pytest.raises(Unavailable, match=r"(?i)certificate"):
         ensure_topics(stranger.kafka)
+
+
+@pytest.mark.parametrize(
+    ("topic", "denied", "cause"),
+    [
+        ("state_topic", ACLOperation.DESCRIBE_CONFIGS, "state; is DescribeConfigs allowed"),
+        ("positions_topic", ACLOperation.WRITE, "positions did not take a record.*TopicAuthorizationFailed"),
+    ],
+)
+def test_a_missing_permission_is_named(broker, topic, denied, cause):
+    deployment = secured(broker, "SASL_PLAINTEXT", **LOGIN)
+    resource = ResourcePattern(ResourceType.TOPIC, getattr(deployment.kafka, topic))
+    rules = {ACLOperation.ALL: ACLPermissionType.ALLOW, denied: ACLPermissionType.DENY}
+    with open_admin(Deployment(broker.bootstrap).kafka) as admin:
+        admin.create_acls([ACL("User:leadline", "*", *rule, resource) for rule in rules.items()])
+    with pytest.raises(Unavailable, match=cause):
+        deployment.send(as_heard(simulate_fleet(1, days=1).tracks))
 
 
 def test_while_the_broker_is_away_nothing_is_acknowledged_and_the_worker_recovers(broker):

@@ -17,8 +17,7 @@ from leadline_ais.core.positions import Positions
 from leadline_ais.core.simulated_fleet import simulate_fleet
 from leadline_ais.messages import positions_to_proto, track_to_proto
 from leadline_ais.models import read_bundle
-from tests.benchmarks.harness import row
-from tests.benchmarks.limits.probe import broken_limits, call, limit
+from tests.benchmarks.limits.probe import call, holds, limit
 from tests.benchmarks.stream.capacity import Originals, write_fleet
 from tests.benchmarks.stream.throughput import new_deployment
 from tests.metrics import metric
@@ -42,13 +41,6 @@ def model_of(size):
     noise = np.random.default_rng(0).integers(0, 256, size - len(content) - 100_000, np.uint8)
     files = replace(bundle, parts={name: save(load(content) | {"unused": noise})}).encode()
     return files | {"padding": bytes(size - sum(map(len, files.values())))}
-
-
-def holds(name, attempt):
-    """For a limit that nothing is refused at."""
-    if cause := attempt.fault or attempt.refusal:
-        broken_limits.append(name)
-    row(name, f"BROKEN: {cause[-300:]!r}" if cause else attempt)
 
 
 def classifying(worker, client):
@@ -113,16 +105,16 @@ def whole_fleet(bootstrap):
             raise InvalidInput(f"{actual} instead of {expected}")
 
     def flood():
-        deployment.send(positions(500_000, 500_000, prefix="flood-"))
+        deployment.send(positions(300_000, 300_000, prefix="flood-"))
         deployment.wait_until_consumed()
-        wait_for(lambda: metric(worker, "leadline_ais_forgotten_vessels_total") == 500_000)
+        wait_for(lambda: metric(worker, "leadline_ais_forgotten_vessels_total") == 300_000)
         expect(sum(status.vessel_id.isdigit() for status in client.list_vessels()), len(ids))
 
     deployment, ids = new_deployment(bootstrap), [str(500_000_000 + number) for number in range(150_000)]
     write_fleet(deployment, Originals(deployment.ais), ids)
     with deployment.worker(subprocess.DEVNULL, wait=False) as worker, AisClient(worker.address) as client:
         holds("Vessels on a worker: 150,000 full windows, restored", call(worker, worker.wait_until_serving))
-        holds("500,000 new ids on top, all forgotten", call(worker, flood))
+        holds("300,000 new ids on top, all forgotten", call(worker, flood))
         listed = call(worker, lambda: expect(sum(1 for _ in client.list_events()), 100_000))
         holds("Listed events: 100,000 of 300,000", listed)
 

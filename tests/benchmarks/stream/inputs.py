@@ -10,7 +10,7 @@ SEED = 77
 
 
 def source_tracks(count):
-    tracks = clean(real_tracks(2 * count, SEED)).largest_hulls()
+    tracks = clean(real_tracks(2 * count, SEED)).tracks
     return tracks.select(np.flatnonzero(np.diff(tracks.offsets) > 300)[:count])
 
 

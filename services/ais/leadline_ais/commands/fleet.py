@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from leadline.errors import InvalidInput
 from leadline.terminal import aligned, to_json
 from leadline_ais.commands.group import app
 from leadline_ais.commands.running import RunningServer, open_client
@@ -36,6 +37,8 @@ def vessels(
             statuses = [status for status in named if gear in ("", status.classification.gear)]
         else:
             statuses = list(client.list_vessels(ais_pb2.ListVesselsRequest(page_size=5000, gear=gear)))
+        if gear and not statuses and gear not in (gears := [*client.get_model().classes, "unknown"]):
+            raise InvalidInput(f"--gear is {gear!r}; it must be one of {', '.join(gears)}")
     if output == "json":
         print(to_json(ais_pb2.ListVesselsResponse(vessels=statuses, total_size=len(statuses))))
         return

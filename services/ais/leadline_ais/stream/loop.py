@@ -101,13 +101,14 @@ class Loop:
     def _take_over(self, stage: Stage, consumer: KafkaConsumer, partitions: list[TopicPartition]) -> None:
         # This waits until the last owner's transaction has been committed or aborted.
         timeout_ms = self._settings.transaction_timeout_s * 1000 + 2 * REQUEST_TIMEOUT_MS
-        offsets = {
-            partition: consumer.committed(partition, timeout_ms=timeout_ms) for partition in partitions
-        }
-        if unread := [partition for partition in partitions if offsets[partition] is None]:
-            offsets |= consumer.beginning_offsets(unread)
-        for partition, offset in offsets.items():
-            consumer.seek(partition, offset)
+        offsets: dict[TopicPartition, int] = consumer.beginning_offsets(partitions)
+        for partition, first in offsets.items():
+            committed = consumer.committed(partition, timeout_ms=timeout_ms)
+            if committed is not None and committed < first:
+                lost = {"topic": self._topic, "partition": partition.partition, "count": first - committed}
+                log.warning("Kafka deleted records before they were read", extra=lost)
+            offsets[partition] = max(committed or 0, first)
+            consumer.seek(partition, offsets[partition])
         stage.assign({partition.partition: offset for partition, offset in offsets.items()})
         self.is_running = True
         metrics.REBALANCES.labels(self._name).inc()

@@ -1,10 +1,12 @@
 """Records on their way to Kafka, and the counts that stand only once they are there."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from kafka import KafkaProducer
+from kafka.errors import KafkaError, KafkaTimeoutError
 
 from leadline_ais.stream.clients import DELIVERY_TIMEOUT_S
 
@@ -33,16 +35,26 @@ class Outbox:
 
     def deliver(self, producer: KafkaProducer) -> None:
         """Return once the brokers have acknowledged every record."""
-        futures = [
-            producer.send(topic, value, key, partition=partition)
-            for topic, partition, key, value in self.records
-        ]
-        producer.flush(DELIVERY_TIMEOUT_S)
-        for future in futures:
-            written = future.get(DELIVERY_TIMEOUT_S)
+        futures = []
+        for topic, partition, key, value in self.records:
+            try:
+                futures.append(producer.send(topic, value, key, partition=partition))
+            except KafkaError as error:
+                raise _not_taken(topic, error) from None
+        with suppress(KafkaTimeoutError):  # the record that it waited for says so too
+            producer.flush(DELIVERY_TIMEOUT_S)
+        for record, future in zip(self.records, futures, strict=True):
+            try:
+                written = future.get(timeout=3)  # a batch that had to be split outlasts the flush
+            except KafkaError as error:
+                raise _not_taken(record.topic, error) from None
             self.first_offsets.setdefault((written.topic, written.partition), written.offset)
             self.end_offsets[written.topic, written.partition] = written.offset + 1
 
     def report_counts(self) -> None:
         for metric, count in self.counts.items():
             metric.inc(count)
+
+
+def _not_taken(topic: str, error: KafkaError) -> KafkaError:
+    return KafkaError(f"{topic} did not take a record: {error}")

@@ -6,7 +6,7 @@ from kafka import KafkaAdminClient
 from kafka.admin import ConfigResource, ConfigResourceType
 from kafka.errors import TopicAlreadyExistsError, for_code
 
-from leadline.errors import FailedPrecondition
+from leadline.errors import FailedPrecondition, Unavailable
 from leadline.units import DAY_S, HOUR_S, MEGABYTE
 from leadline_ais.settings import KafkaSettings
 from leadline_ais.stream.clients import kafka_errors, open_admin
@@ -74,6 +74,10 @@ def _partition_count(admin: KafkaAdminClient, topic: str) -> int:
 def _require_configs(admin: KafkaAdminClient, topic: str, required: dict[str, str]) -> None:
     resource = ConfigResource(ConfigResourceType.TOPIC, topic, list(required))
     configs = admin.describe_configs([resource], config_filter="all")["topic"][topic]
+    if not configs:  # kafka-python drops the broker's reason
+        raise Unavailable(
+            f"Kafka does not show the configuration of {topic}; is DescribeConfigs allowed on it?"
+        )
     for name, value in required.items():
         if (actual := configs[name]["value"]) != value:
             raise FailedPrecondition(

@@ -12,7 +12,8 @@ from leadline_ais.core.classifier.answers import Classification
 from leadline_ais.core.classifier.model import Model
 from leadline_ais.core.effort.cursor import Cursor
 from leadline_ais.core.effort.events import Event, EventKind, feed_was_alive
-from leadline_ais.core.effort.review import END_OF_DATA, HISTORY_S, Reviewer
+from leadline_ais.core.effort.periods import HISTORY_S
+from leadline_ais.core.effort.review import END_OF_DATA, Reviewer
 from leadline_ais.core.live import windows
 from leadline_ais.core.live.progress import MAX_STEP_S, Progress
 from leadline_ais.core.live.schedule import Mask, Schedule, keeping_value_s, needs_flush, vessel_time_s
