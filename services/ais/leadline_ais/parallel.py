@@ -1,9 +1,10 @@
 """Works through a fleet's batches of tracks on several cores, with progress."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from leadline.terminal import progress
@@ -13,6 +14,14 @@ Result = TypeVar("Result")
 
 # The kernels release the GIL, but about a quarter of the work holds it.
 THREADS = min(os.cpu_count() or 1, 4)
+
+_worker = threading.local()
+
+
+def stop_if_abandoned() -> None:
+    """Long work on a batch calls this now and then, so that Ctrl-C need not wait for its end."""
+    if hasattr(_worker, "abandoned") and _worker.abandoned.is_set():
+        raise CancelledError
 
 
 def map_batches(
@@ -24,7 +33,8 @@ def map_batches(
 ) -> Iterator[Result]:
     """The results in order. Only one batch more than there are threads is held at a time."""
     pending: deque[tuple[int, Future[Result]]] = deque()
-    threads, started = ThreadPoolExecutor(THREADS), 0
+    abandoned, started = threading.Event(), 0
+    threads = ThreadPoolExecutor(THREADS, initializer=lambda: setattr(_worker, "abandoned", abandoned))
     with progress(title) as report:
 
         def oldest() -> Result:
@@ -42,4 +52,5 @@ def map_batches(
             while pending:
                 yield oldest()
         finally:
+            abandoned.set()
             threads.shutdown(cancel_futures=True)

@@ -177,3 +177,9 @@ def test_european_gears_are_named_and_pots_and_dredges_are_not(model, reference_
     _, by_source = score_model(model, Inputs([reference_data / "europe.parquet"]), windows=True)
     assert by_source.pop("portugal")["answered"] == 0
     assert all(scores["right"] >= 0.6 and scores["wrong"] <= 0.15 for scores in by_source.values())
+
+
+@pytest.mark.parametrize(("interval_s", "is_too_sparse"), [(3 * 3600, False), (3 * 3600 + 60, True)])
+def test_fixes_may_be_up_to_three_hours_apart(model, interval_s, is_too_sparse):
+    [answer] = model.classify(towing(5, interval_s=interval_s))
+    assert (answer.unknown_reason == "too_little_track") == is_too_sparse

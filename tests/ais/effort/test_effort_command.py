@@ -104,8 +104,9 @@ def test_the_demo_calls_its_fleet_simulated(server, tmp_path, open_report):
 def test_a_single_position_gives_empty_tables(leadline, tmp_path):
     one = "mmsi,timestamp,lat,lon\n1,2024-01-01T00:00Z,10,-40\n"
     outputs = ("--out", tmp_path / "hours.geojson", "--events", tmp_path / "events.parquet")
-    printed = leadline("ais", "effort", "-", "--format", "csv", *outputs, stdin=one).stdout
-    assert pl.read_csv(io.StringIO(printed)).shape == (0, 6)
+    done = leadline("ais", "effort", "-", "--format", "csv", *outputs, stdin=one)
+    assert "No vessel was seen fishing" in done.stderr
+    assert pl.read_csv(io.StringIO(done.stdout)).shape == (0, 6)
     assert json.loads((tmp_path / "hours.geojson").read_text()) == {
         "type": "FeatureCollection",
         "features": [],
@@ -118,6 +119,9 @@ def test_a_single_position_gives_empty_tables(leadline, tmp_path):
     [
         (("--by", "week"), "--by is 'week'"),
         (("--cell-deg", "nan"), "--cell-deg is nan"),
+        (("--cell-deg", "0.0009"), "from 0.001 to 10"),
+        (("--cell-deg", "10.1"), "from 0.001 to 10"),
+        (("--model", "own", "--server", "localhost:1"), "exclude each other"),
         (("--out", "hours.xlsx"), "must end in"),
         (("--out", "hours.geojson", "--by", "gear"), "add cell"),
         (("--out", "export.csv"), "also an input"),

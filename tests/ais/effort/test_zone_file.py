@@ -13,7 +13,8 @@ from tests.ais.effort.voyages import OPEN_SEA, zone, zones_file
 
 def is_banned(zones, time, gear="trawl", at=OPEN_SEA):
     time_s = np.array([int(datetime.fromisoformat(time).timestamp())])
-    return any(map(len, zones.breaches(time_s, *np.array([at]).T, np.array([gear])).values()))
+    rows, _ = zones.breaches(time_s, *np.array([at]).T, np.array([gear]))
+    return len(rows) > 0
 
 
 @pytest.mark.parametrize(
@@ -48,6 +49,22 @@ def test_a_yearly_season_takes_in_its_last_day(start, end, first_day, last_day, 
     assert is_banned(zones, f"{first_day}T00:00Z")
     assert is_banned(zones, f"{last_day}T23:59Z")
     assert not is_banned(zones, f"{day_after}T00:00Z")
+
+
+def test_overlapping_closures_keep_their_own_terms_and_one_name_counts_a_row_once(tmp_path):
+    features = (
+        zone(name="nets", gears="gillnet"),
+        zone(name="box", gears="all"),
+        zone(name="summer", gears="gillnet", start="2021-06-01", end="2021-08-31"),
+        zone(name="box", gears="trawl"),
+    )
+    zones, (lat, lon) = read_zones(zones_file(tmp_path, *features)), np.array([OPEN_SEA] * 2).T
+    rows, names = zones.breaches(np.array([1, 2]), lat, lon, np.array(["trawl", "gillnet"]))
+    assert [(zones.names[name], row) for name, row in zip(names, rows, strict=True)] == [
+        ("nets", 1),
+        ("box", 0),
+        ("box", 1),
+    ]
 
 
 def test_a_hole_in_a_zone_is_open(tmp_path):

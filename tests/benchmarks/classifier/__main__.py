@@ -1,6 +1,5 @@
 """Times `classify`, `evaluate` and `train` as whole processes."""
 
-import argparse
 import sys
 import tempfile
 from pathlib import Path
@@ -48,26 +47,16 @@ def time_classify(folder):
         row(f"`evaluate --report`, {name}", ais("evaluate", path, "--report", folder / "scores.html"))
 
 
-def time_training(folder, every):
+def time_training(folder):
     sample = folder / "sample.parquet"
-    pl.scan_parquet(USUAL).filter(pl.col("vessel_id").cast(pl.Int64) % every == 0).sink_parquet(sample)
-    count = pl.read_parquet(sample)["vessel_id"].n_unique()
-    for method in ("best", "paper"):
-        cost = ais("train", sample, "--method", method, "--out", folder / method)
-        row(f"`train --method {method}`, {count:,} tracks", cost)
+    for every in (40, 10, 1):
+        pl.scan_parquet(USUAL).filter(pl.col("vessel_id").cast(pl.Int64) % every == 0).sink_parquet(sample)
+        count = pl.read_parquet(sample, columns=["vessel_id"]).n_unique()
+        for method in ("best", "paper"):
+            cost = ais("train", sample, "--method", method, "--out", folder / method)
+            row(f"`train --method {method}`, {count:,} tracks", cost)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--train-every", type=int, nargs="*", default=[10], help="train on every Nth track; 1 takes minutes"
-    )
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        time_classify(Path(scratch))
-        for every in arguments.train_every:
-            time_training(Path(scratch), every)
-
-
-if __name__ == "__main__":
-    main()
+with tempfile.TemporaryDirectory() as scratch:
+    time_classify(Path(scratch))
+    time_training(Path(scratch))

@@ -1,4 +1,4 @@
-"""Times `effort`, its map and `simulate` on simulated fleets, beside the speed rule in plain pandas."""
+"""Times `effort`, its map and `simulate` on several fleets, beside the speed rule in plain pandas."""
 
 import shutil
 import sys
@@ -16,8 +16,9 @@ from leadline_ais.effort.reviewer import EXAMPLES, build_reviewer
 from leadline_ais.effort.settings import EffortSettings
 from leadline_ais.models import load_model
 from tests.benchmarks.harness import LEADLINE, row, time_process
+from tests.reference import REFERENCE_DATA
 
-SEED = 77
+SEED = 2718
 RESERVE = EXAMPLES / "simulated-reserve.geojson"
 
 # No cleaning, harbours or events, and the gear is read from the file.
@@ -46,14 +47,26 @@ def effort(source, folder, *options, repeats=1):
 
 def commands(folder):
     fleet = folder / "fleet.parquet"
-    for vessels in (10, 200, 2000):
+    for vessels, repeats in ((10, 3), (200, 2), (2000, 1)):
         size = f"{vessels:,} vessels, 5 days, a fix a minute"
         row(f"`simulate`, {size}", simulate(fleet, vessels, "--interval-s", 60))
-        ours = effort(fleet, folder, repeats=2 if vessels == 10 else 1)
-        plain = time_process(sys.executable, "-c", PLAIN_PASS, fleet, folder / "plain.csv")
-        row(f"`effort`, {size}", f"{ours}; plain pass {plain}; ratio {plain.wall_s / ours.wall_s:.2f}")
+        ours = effort(fleet, folder, repeats=repeats)
+        plain = time_process(sys.executable, "-c", PLAIN_PASS, fleet, folder / "plain.csv", repeats=repeats)
+        row(
+            f"`effort`, {size}",
+            f"{ours}; plain pass {plain}; {plain.wall_s / ours.wall_s:.2f} times its speed",
+        )
         everything = ("--positions", folder / "positions.parquet", "--report", folder / "map.html")
         row(f"`effort --positions --report`, {size}", effort(fleet, folder, *everything))
+        mapped = time_process(LEADLINE, "ais", "classify", fleet, "--report", folder / "map.html")
+        row(f"`classify --report`, {size}", mapped)
+
+
+def other_shapes(folder):
+    real = REFERENCE_DATA / "east-china-sea.parquet"
+    row("`effort`, east-china-sea.parquet: 6,532 vessels, 5 days, a fix every 10 min", effort(real, folder))
+    simulate(folder / "year.parquet", 40, "--days", 365)
+    row("`effort`, 40 vessels, a year, a fix every 10 min", effort(folder / "year.parquet", folder))
 
 
 def page(folder):
@@ -93,5 +106,6 @@ def stream_reviews():
 
 with TemporaryDirectory() as scratch:
     commands(Path(scratch))
+    other_shapes(Path(scratch))
     page(Path(scratch))
     stream_reviews()

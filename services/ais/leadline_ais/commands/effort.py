@@ -106,6 +106,8 @@ def effort(
         else:
             add_fleet(add, archive.batches(), len(archive.vessels))
 
+    if survey.by_vessel_and_gear().is_empty():
+        note("No vessel was seen fishing; `leadline ais classify` describes what each did")
     if silences := survey.silences_in_a_dead_feed():
         note(f"Silences that are no gap events, as too few hours of other vessels were heard: {silences:,}")
     if out:

@@ -12,14 +12,14 @@ from leadline_ais.core.effort.review import Review, Reviewer
 from leadline_ais.core.thinning import thin
 from leadline_ais.core.tracks import Tracks, concatenate
 from leadline_ais.effort.frames import COLUMNS_BY_KEY, FISHING_HOURS, fishing_fixes, sum_effort
-from leadline_ais.parallel import THREADS, map_batches
+from leadline_ais.parallel import THREADS, map_batches, stop_if_abandoned
 
 FINEST_MAP_CELL_DEG = 0.01
 PROGRESS_TITLE = "Finding effort"
 
 # Each period is a round of calls with a fixed cost, so a batch needs many vessels; too many miss the cache.
 _VESSELS_A_BATCH = (64, 256)
-_FIXES_A_BATCH = 1_000_000
+_FIXES_A_BATCH = (40_000, 1_000_000)
 
 
 class Survey:
@@ -41,7 +41,7 @@ class Survey:
         self._heard_hours: set[int] = set()
 
     def add(self, thinned: Tracks) -> Review:
-        review = self.reviewer.review_whole(thinned, self.model)
+        review = self.reviewer.review_whole(thinned, self.model, stop_if_abandoned)
         fixes = fishing_fixes(review)
         self._hours.append(sum_effort(fixes, self._keys, self._cell_deg))
         self._by_vessel.append(sum_effort(fixes, ("vessel", "gear"), self._cell_deg))
@@ -87,18 +87,17 @@ def add_fleet(add: Callable[[Tracks], Review], batches: Iterable[Tracks], vessel
 
 
 def _regrouped(batches: Iterable[Tracks], size: int) -> Iterator[Tracks]:
-    """The same tracks, `size` at a time, or fewer where they are long."""
+    """The same tracks, `size` at a time: more where they are short, and fewer where they are long."""
+    least, most = _FIXES_A_BATCH
     held: list[Tracks] = []
     vessels = fixes = 0
     for batch in batches:
         first = 0
-        while first < len(batch):
-            full_at = int(np.searchsorted(batch.offsets, batch.offsets[first] + _FIXES_A_BATCH - fixes))
-            part = batch.part(first, min(full_at, first + size - vessels))
-            held.append(part)
-            first, vessels, fixes = first + len(part), vessels + len(part), fixes + len(part.time_s)
-            if vessels >= size or fixes >= _FIXES_A_BATCH:
-                yield concatenate(held)
-                held, vessels, fixes = [], 0, 0
-    if held:
+        for stop, count in enumerate(np.diff(batch.offsets).tolist(), start=1):
+            vessels, fixes = vessels + 1, fixes + count
+            if fixes >= most or (vessels >= size and fixes >= least):
+                yield concatenate([*held, batch.part(first, stop)])
+                held, first, vessels, fixes = [], stop, 0, 0
+        held.append(batch.part(first, len(batch)))
+    if vessels:
         yield concatenate(held)

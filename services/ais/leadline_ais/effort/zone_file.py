@@ -123,7 +123,7 @@ def _season(properties: Mapping[str, Any]) -> Season | None:
             f"its time_zone is {properties['time_zone']!r}; it must be like Asia/Shanghai"
         ) from None
     start, end = (_time(key, str(properties[key]), zone) for key in ("start", "end"))
-    yearly = values.flag(pl.Series([str(properties.get("yearly", False))])).item()
+    yearly = _flag(str(properties.get("yearly", False)))
     if yearly < 0:
         raise ValueError(f"its yearly is {properties['yearly']!r}; it must be true or false")
     if end <= start:
@@ -131,6 +131,12 @@ def _season(properties: Mapping[str, Any]) -> Season | None:
     if yearly and (end - start).days > 366:
         raise ValueError("its season is yearly, but longer than a year")
     return Season(start, end, bool(yearly))
+
+
+@lru_cache
+def _flag(text: str) -> int:
+    """1, 0, or -1 where it is neither true nor false."""
+    return int(values.flag(pl.Series([text])).item())
 
 
 def _time(key: str, text: str, zone: tzinfo) -> datetime:

@@ -67,21 +67,11 @@ class EventBuilder:
     def add_closures(self, rows: NDArray[np.int64], zones: Zones) -> None:
         """Make events of those of these fishing rows that break a closure."""
         fixes, gear = self._fixes, self._gears[self._period[rows]]
-        by_name = zones.breaches(fixes.time_s[rows], fixes.lat[rows], fixes.lon[rows], gear)
-        for name, breaches in by_name.items():
-            self.add_fishing(rows[breaches], EventKind.CLOSURE, name)
+        breaches, zone_of = zones.breaches(fixes.time_s[rows], fixes.lat[rows], fixes.lon[rows], gear)
+        self._add(EventKind.CLOSURE, rows[breaches], zone_of, zones.names)
 
-    def add_fishing(
-        self, rows: NDArray[np.int64], kind: EventKind = EventKind.FISHING, zone: str = ""
-    ) -> None:
-        """Make events of these rows, which are in order."""
-        for owner, continues, piece in self._pieces(rows, kind, zone):
-            if earlier := self._open[owner].get((kind, zone)):
-                if continues:
-                    piece = _joined(earlier, piece)
-                else:
-                    self._end(earlier)
-            self._open[owner][kind, zone] = piece
+    def add_fishing(self, rows: NDArray[np.int64]) -> None:
+        self._add(EventKind.FISHING, rows, np.zeros_like(rows), [""])
 
     def finish(self, settled_s: Sequence[int]) -> tuple[list[Event], list[tuple[Event, ...]]]:
         """The events that no fix from `settled_s` on can continue, and each vessel's others."""
@@ -102,6 +92,18 @@ class EventBuilder:
         for track, *values in zip(moved_on.tolist(), *columns, strict=True):
             last_fixes[track] = LastFix(*values)
         return last_fixes
+
+    def _add(
+        self, kind: EventKind, rows: NDArray[np.int64], zone_of: NDArray[np.int64], zone_names: Sequence[str]
+    ) -> None:
+        """Make events of these rows, which go by zone and then in order."""
+        for owner, continues, piece in self._pieces(kind, rows, zone_of, zone_names):
+            if earlier := self._open[owner].get((kind, piece.zone)):
+                if continues:
+                    piece = _joined(earlier, piece)
+                else:
+                    self._end(earlier)
+            self._open[owner][kind, piece.zone] = piece
 
     def _end(self, event: Event) -> None:
         if event.end_s - event.start_s >= self._rules.event_min_minutes * MINUTE_S:
@@ -128,15 +130,15 @@ class EventBuilder:
         return _Steps(from_s, from_lat, from_lon, from_sea, length_m, sailed, in_segment)
 
     def _pieces(
-        self, rows: NDArray[np.int64], kind: EventKind, zone: str
+        self, kind: EventKind, rows: NDArray[np.int64], zone_of: NDArray[np.int64], zone_names: Sequence[str]
     ) -> Iterator[tuple[int, bool, Event]]:
         """Each run of linked rows: its vessel, whether it continues that vessel's open event, and itself."""
         fixes, steps, rules = self._fixes, self._steps, self._rules
         owner, time_s, lat, lon = self._owner[rows], fixes.time_s[rows], fixes.lat[rows], fixes.lon[rows]
-        is_first = np.diff(owner, prepend=-1) != 0
+        is_first = (np.diff(owner, prepend=-1) != 0) | (np.diff(zone_of, prepend=-1) != 0)
         last_s, last_lat, last_lon = np.roll(time_s, 1), np.roll(lat, 1), np.roll(lon, 1)
         for first in np.flatnonzero(is_first).tolist():
-            event = self._open[owner[first]].get((kind, zone))
+            event = self._open[owner[first]].get((kind, zone_names[zone_of[first]]))
             ending = (event.end_s, event.end_lat, event.end_lon) if event else (0, 0.0, 0.0)
             last_s[first], last_lat[first], last_lon[first] = ending
 
@@ -152,6 +154,7 @@ class EventBuilder:
         last_named = np.maximum.accumulate(np.arange(len(rows)) * self._is_named[period])
         columns = (
             owner[starts],
+            zone_of[starts],
             linked[starts],
             self._gears[period[np.maximum(last_named[ends], starts)]],
             time_s[starts],
@@ -166,8 +169,10 @@ class EventBuilder:
         # A short run matters only as a vessel's first or last, which others may yet lengthen.
         is_long = time_s[ends] - time_s[starts] >= rules.event_min_minutes * MINUTE_S
         matters = is_long | is_first[starts] | np.roll(is_first, -1)[ends]
-        for track, continues, *values in zip(*(column[matters].tolist() for column in columns), strict=True):
-            piece = Event(kind, fixes.vessels[track].id, *values, zone=zone)  # type: ignore[misc]
+        for track, zone, continues, *values in zip(
+            *(column[matters].tolist() for column in columns), strict=True
+        ):
+            piece = Event(kind, fixes.vessels[track].id, *values, zone=zone_names[zone])  # type: ignore[misc]
             yield track, continues, piece
 
 

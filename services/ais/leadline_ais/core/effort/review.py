@@ -4,7 +4,7 @@ Time is cut into periods at fixed UTC instants. Each period of each vessel is re
 about four days before its end to an hour after. So the outcome is the same however the fixes were batched.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +18,6 @@ from leadline_ais.core.effort.events import Event, EventRules
 from leadline_ais.core.effort.harbours import Harbours
 from leadline_ais.core.effort.judging import GearModel, judge
 from leadline_ais.core.effort.labelling import Labelled, Labeller
-from leadline_ais.core.effort.periods import HISTORY_S as HISTORY_S
 from leadline_ais.core.effort.periods import LOOKAHEAD_S, PeriodCutter, Periods
 from leadline_ais.core.effort.timeline import NEVER_S, first_time_from
 from leadline_ais.core.simulated_fleet import simulate_fleet
@@ -47,16 +46,23 @@ class Reviewer:
     weights: fishing.FishingWeights
 
     def review(
-        self, tracks: Tracks, cursors: Sequence[Cursor], complete_s: NDArray[np.int64], model: GearModel
+        self,
+        tracks: Tracks,
+        cursors: Sequence[Cursor],
+        complete_s: NDArray[np.int64],
+        model: GearModel,
+        between_periods: Callable[[], None] = lambda: None,
     ) -> Review:
         """Review every period that is due. No fix before a vessel's `complete_s` is still to come.
 
         `tracks` are thinned, and reach `HISTORY_S` back from the `complete_s` of the call before.
+        `between_periods` may raise, to stop a long review.
         """
         cutter, state = PeriodCutter(tracks, self.rules, self.harbours), _State(cursors, self.rules)
         labeller = Labeller(cutter.tracks, self.weights)
         owners = np.arange(len(tracks))
         while True:
+            between_periods()
             end_s = state.next_period_end_s(cutter.tracks, owners)
             is_due = end_s + LOOKAHEAD_S <= np.minimum(complete_s[owners], NEVER_S)
             if not is_due.any():
@@ -67,9 +73,12 @@ class Reviewer:
             judgements, to_s = judge(periods, earlier, from_s, model, self.rules)
             state.advance(periods, judgements, to_s, labeller.label(periods, judgements, from_s, to_s))
 
-    def review_whole(self, tracks: Tracks, model: GearModel) -> Review:
+    def review_whole(
+        self, tracks: Tracks, model: GearModel, between_periods: Callable[[], None] = lambda: None
+    ) -> Review:
         """Review thinned tracks from their first fix to their last."""
-        return self.review(tracks, [Cursor()] * len(tracks), np.full(len(tracks), END_OF_DATA), model)
+        cursors, complete_s = [Cursor()] * len(tracks), np.full(len(tracks), END_OF_DATA)
+        return self.review(tracks, cursors, complete_s, model, between_periods)
 
     def warm_up(self, model: GearModel) -> None:
         """Compile the kernels and index the coast."""

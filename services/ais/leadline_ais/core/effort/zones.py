@@ -2,7 +2,7 @@
 
 import threading
 from calendar import monthrange
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -54,6 +54,10 @@ class Zones:
     def __init__(self, closures: Sequence[Closure] = (), harbours: Sequence[shapely.Geometry] = ()) -> None:
         self.closures = closures
         self.harbours = harbours
+        self.names = [closure.name for closure in closures]
+        self._name_of = _first_equal(self.names)
+        # Thousands of closures may share a few seasons.
+        self._same_terms_as = _first_equal([(repr(closure.season), closure.gears) for closure in closures])
         self._closed_areas = _Areas([closure.area for closure in closures])
         self._harbour_areas = _Areas(harbours)
 
@@ -68,31 +72,43 @@ class Zones:
         lat: NDArray[np.float64],
         lon: NDArray[np.float64],
         gear: NDArray[np.str_],
-    ) -> dict[str, NDArray[np.int64]]:
-        """By the closure's name, the rows that are inside it, in its season, with a gear that it bans."""
-        rows_by_name: dict[str, NDArray[np.int64]] = {}
-        inside, closure_of = self._closed_areas.holding(lat, lon)
-        for index in np.unique(closure_of).tolist():
-            closure, rows = self.closures[index], inside[closure_of == index]
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Each row that is inside a closure, in its season, with a gear that it bans, and the closure's index
+        in `names`. They go by closure and then by row.
+        """
+        rows, closure_of = self._closed_areas.holding(lat, lon)
+        is_banned, terms_of = np.ones(len(rows), dtype=np.bool_), self._same_terms_as[closure_of]
+        for index in np.unique(terms_of).tolist():
+            closure, pairs = self.closures[index], np.flatnonzero(terms_of == index)
             if closure.season:
-                rows = rows[closure.season.holds(time_s[rows])]
+                is_banned[pairs] &= closure.season.holds(time_s[rows[pairs]])
             if closure.gears is not None:
-                rows = rows[np.isin(gear[rows], list(closure.gears))]
-            rows_by_name[closure.name] = np.union1d(rows_by_name.get(closure.name, rows), rows)
-        return rows_by_name
+                is_banned[pairs] &= np.isin(gear[rows[pairs]], list(closure.gears))
+        name_of, rows = np.divmod(
+            np.unique((self._name_of[closure_of] * len(lat) + rows)[is_banned]), len(lat)
+        )
+        return rows, name_of
+
+
+def _first_equal(values: Sequence[Hashable]) -> NDArray[np.int64]:
+    """For each value, the index of the first that equals it."""
+    firsts: dict[Hashable, int] = {}
+    return np.array([firsts.setdefault(value, index) for index, value in enumerate(values)], dtype=np.int64)
 
 
 class _Areas:
     def __init__(self, areas: Sequence[shapely.Geometry]) -> None:
         self._tree = shapely.STRtree(areas)
         shapely.prepare(self._tree.geometries)
-        self._bounds = shapely.total_bounds(areas) if areas else np.full(4, np.nan)
+        self._bounds = shapely.total_bounds(areas) if areas else np.zeros(4)
         self._lock = threading.Lock()  # a prepared geometry is for one thread at a time
 
     def holding(
         self, lat: NDArray[np.float64], lon: NDArray[np.float64]
     ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Each pair of a row and an area that holds it."""
+        if not len(self._tree):
+            return np.empty(0, dtype=np.int64), np.empty(0, dtype=np.int64)
         west, south, east, north = self._bounds
         between = np.flatnonzero((south <= lat) & (lat <= north))
         turned = lon[between, None] + (-360, 0, 360)
