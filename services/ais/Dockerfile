@@ -2,15 +2,12 @@
 ARG BASE=python:3.11.13-slim-bookworm
 
 FROM $BASE AS build
-ENV PIP_CERT=/etc/ssl/certs/ca-certificates.crt SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt \
-    PIP_NO_CACHE_DIR=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 VIRTUAL_ENV=/opt/leadline
-RUN python -m venv /opt/uv && /opt/uv/bin/pip install uv==0.14.0 && python -m venv --without-pip /opt/leadline
 WORKDIR /source
-COPY pyproject.toml constraints.txt README.md ./
-RUN /opt/uv/bin/uv pip install --requirement pyproject.toml --constraint constraints.txt --extra ais
+COPY pyproject.toml constraints.txt README.md deploy/images/install.sh ./
+RUN sh install.sh libraries ais
 COPY shared shared
 COPY services services
-RUN /opt/uv/bin/uv pip install --no-deps .
+RUN sh install.sh leadline
 
 FROM $BASE
 # LightGBM needs OpenMP.

@@ -5,16 +5,12 @@ FROM $BASE AS build
 # EXTRA=trajectory leaves out torch, and with it TrainPolicy. TORCH_BACKEND=cpu takes the small CPU build.
 ARG EXTRA=train
 ARG TORCH_BACKEND
-ENV PIP_CERT=/etc/ssl/certs/ca-certificates.crt SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt \
-    PIP_NO_CACHE_DIR=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 VIRTUAL_ENV=/opt/leadline
-RUN python -m venv /opt/uv && /opt/uv/bin/pip install uv==0.14.0 && python -m venv --without-pip /opt/leadline
 WORKDIR /source
-COPY pyproject.toml constraints.txt README.md ./
-RUN /opt/uv/bin/uv pip install --requirement pyproject.toml --constraint constraints.txt --extra $EXTRA \
-    ${TORCH_BACKEND:+--torch-backend=$TORCH_BACKEND}
+COPY pyproject.toml constraints.txt README.md deploy/images/install.sh ./
+RUN sh install.sh libraries $EXTRA
 COPY shared shared
 COPY services services
-RUN /opt/uv/bin/uv pip install --no-deps .
+RUN sh install.sh leadline
 
 FROM $BASE
 RUN useradd --uid 10001 --user-group --create-home leadline
