@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from leadline.terminal import progress
@@ -33,20 +33,23 @@ def map_batches(
 ) -> Iterator[Result]:
     """The results in order. Only one batch more than there are threads is held at a time."""
     pending: deque[tuple[int, Future[Result]]] = deque()
-    abandoned, started = threading.Event(), 0
+    abandoned, done = threading.Event(), 0
     threads = ThreadPoolExecutor(THREADS, initializer=lambda: setattr(_worker, "abandoned", abandoned))
     with progress(title) as report:
 
         def oldest() -> Result:
-            done, future = pending.popleft()
-            result = future.result()
-            report(done / vessel_count, f"{done:,} of {vessel_count:,} vessels")
-            return result
+            nonlocal done
+            size, future = pending.popleft()
+            # Under the signal handler that polars installs, Ctrl-C does not end a wait with no timeout.
+            while True:
+                report(done / vessel_count, f"{done:,} of {vessel_count:,} vessels")
+                if wait([future], timeout=0.2).done:
+                    done += size
+                    return future.result()
 
         try:
             for batch in batches:
-                started += size_of(batch)
-                pending.append((started, threads.submit(work, batch)))
+                pending.append((size_of(batch), threads.submit(work, batch)))
                 if len(pending) > THREADS:
                     yield oldest()
             while pending:

@@ -110,20 +110,19 @@ def effort(
         note("No vessel was seen fishing; `leadline ais classify` describes what each did")
     if silences := survey.silences_in_a_dead_feed():
         note(f"Silences that are no gap events, as too few hours of other vessels were heard: {silences:,}")
+    found = survey.events()
     if out:
         tables.write_table([survey.hours()], out, tables.cell(cell_deg))
     if events:
-        tables.write_table(
-            [frames.events_frame(survey.events())], events, tables.point("start_lat", "start_lon")
-        )
+        tables.write_table([frames.events_frame(found)], events, tables.point("start_lat", "start_lon"))
     if report and fleet_map:
         fleet_map.write(report)
     if written := [str(path) for path in (out, events, positions, report) if path]:
         note(f"Wrote {', '.join(written)}")
     if show == Shown.EVENTS:
-        print_events(survey.events(), output_format)
+        print_events(found, output_format)
     else:
-        _print_hours(survey, output_format, cell_deg)
+        _print_hours(survey, found, output_format, cell_deg)
 
 
 def print_events(events: Sequence["Event"], output_format: Format) -> None:
@@ -142,11 +141,11 @@ def print_events(events: Sequence["Event"], output_format: Format) -> None:
         )
 
 
-def _print_hours(survey: "Survey", output_format: Format, cell_deg: float) -> None:
+def _print_hours(survey: "Survey", events: Sequence["Event"], output_format: Format, cell_deg: float) -> None:
     from leadline_ais.effort import summary, tables
 
     if output_format == Format.TEXT:
-        print(summary.effort_text(survey.by_vessel_and_gear(), survey.events()))
+        print(summary.effort_text(survey.by_vessel_and_gear(), events))
     elif output_format == Format.JSON:
         print(f'{{"hours":{survey.hours().write_json()}}}')
     else:
