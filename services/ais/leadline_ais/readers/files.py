@@ -3,7 +3,9 @@
 import itertools
 import shutil
 import tempfile
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -44,6 +46,8 @@ class _OpenTable:
     blocks: list[bytes] = field(default_factory=list)
     size: int = 0
     names: dict[str, None] = field(default_factory=dict)
+    parsing: deque[tuple[str, Future[pl.DataFrame | None]]] = field(default_factory=deque)
+    """The files that each block came from, and its raw fields."""
 
 
 def read_files(
@@ -54,8 +58,9 @@ def read_files(
     passed_over: Callable[[str], None] = lambda cause: None,
 ) -> Iterator[Batch]:
     """`report` takes the share that has been read, and `passed_over` hears of each file without positions."""
-    sources, reader = Sources(paths), _FileReader(options, tally)
-    with _naming(lambda: sources.name):
+    sources = Sources(paths)
+    with _naming(lambda: sources.name), ThreadPoolExecutor(max_workers=1) as parser:
+        reader = _FileReader(options, tally, parser)
         for source in sources:
             try:
                 for batch in reader.read(source):
@@ -94,10 +99,11 @@ def _require_positions(layout: Layout, names: list[str], options: ReadOptions) -
 
 
 class _FileReader:
-    def __init__(self, options: ReadOptions, tally: Tally) -> None:
+    def __init__(self, options: ReadOptions, tally: Tally, parser: Executor) -> None:
+        """`parser` splits one block of a table into cells while the one before it is judged."""
         self.share_of_file: float | None = None
         """Where the count of bytes that were read does not tell."""
-        self._options, self._tally = options, tally
+        self._options, self._tally, self._parser = options, tally, parser
         self._table: _OpenTable | None = None
 
     def read(self, source: Source) -> Iterator[Batch]:
@@ -124,6 +130,7 @@ class _FileReader:
         table, self._table = self._table, None
         if table:
             yield from self._read_table(table, is_last=True)
+            self._tally.update(table.reader.tally)
 
     def _open(self, name: str, head: bytes, rest: Iterator[bytes]) -> Iterator[Batch]:
         """Open a table, or read all of any other text."""
@@ -132,7 +139,7 @@ class _FileReader:
             require_complete(header.layout, header.names, self._options)
             start = head[: header.end].removesuffix(b"\n") + b"\n"
             normaliser = Normaliser(self._options, header.layout.habits, file_name=name)
-            self._table = _OpenTable(start, header, tables.TableReader(header, self._tally), normaliser)
+            self._table = _OpenTable(start, header, tables.TableReader(header), normaliser)
             return iter(())
 
         from leadline_ais.readers.feeds import read_feed  # tables start sooner without it
@@ -151,10 +158,17 @@ class _FileReader:
     def _read_table(self, table: _OpenTable, is_last: bool) -> Iterator[Batch]:
         block, names = b"".join(table.blocks), list(table.names)
         table.blocks, table.size, table.names = [], 0, {} if is_last else {names[-1]: None}
-        with _naming(lambda: " to ".join(dict.fromkeys(names[:1] + names[-1:]))):
-            raw = table.reader.read(block, is_last)
-            if raw is not None:
-                yield table.normaliser.batch(raw, self._tally)
+        span = " to ".join(dict.fromkeys(names[:1] + names[-1:]))
+        table.parsing.append((span, self._parser.submit(table.reader.read, block, is_last)))
+        while len(table.parsing) > (0 if is_last else 1):
+            yield from self._judge(table.normaliser, *table.parsing.popleft())
+
+    def _judge(
+        self, normaliser: Normaliser, span: str, parsed: Future[pl.DataFrame | None]
+    ) -> Iterator[Batch]:
+        with _naming(lambda: span):
+            if (raw := parsed.result()) is not None:
+                yield normaliser.batch(raw, self._tally)
 
     def _read_parquet(self, source: Source) -> Iterator[Batch]:
         with ExitStack() as stack:

@@ -76,8 +76,10 @@ class TableReader:
     So the separators and quotes of each line are checked first, and the few odd lines are mended.
     """
 
-    def __init__(self, header: Header, tally: Tally) -> None:
-        self._header, self._tally = header, tally
+    def __init__(self, header: Header) -> None:
+        self.tally = Tally()
+        """Its own, as it may run in another thread."""
+        self._header = header
         self._separator = header.separator.encode()
         self._all_but_syntax = bytes(set(range(256)) - set(b'"\n' + self._separator))
         self._plain_syntax = self._separator * (header.width - 1) + b"\n"
@@ -139,7 +141,7 @@ class TableReader:
         for number in (~is_sound).arg_true():
             row = take_row(lines, number, self._header)
             if isinstance(row, Fault):
-                self._tally.add(row)
+                self.tally.add(row)
             elif row:
                 quoted = (
                     '"' + cell.replace('"', '""').replace("\n", " ") + '"' if cell else "" for cell in row
