@@ -50,6 +50,7 @@ def test_records_are_unpacked_as_kafka_python_does_it_from_any_offset(kafka_boot
         batches = read_until(consumer, {partition: start}, {partition: end})
         records = [record for _, batch in batches for record in batch]
         consumer.resume(partition)
+        assert (records[-1].headers == ()) == (consumer is ours)  # the mark of the bulk unpacking
         return [record._replace(headers=None, serialized_header_size=None) for record in records]
 
     options = {"isolation_level": "read_committed", "fetch_max_wait_ms": 10, "fetch_min_bytes": 1}
