@@ -105,6 +105,27 @@ def test_the_profile_is_the_open_set_counted_from_entry(client):
         assert curve.depth_m == pytest.approx([0, *expected_m], abs=0.01)
 
 
+def test_hauling_holds_the_last_points_back_sooner_the_faster_it_is(client):
+    def held_back_s(hauling_m_s):
+        points = client.get_sinking_profile(pb.GetSinkingProfileRequest(hauling_speed_m_s=hauling_m_s)).points
+        return {
+            p.name: p.held_back_after_closure_s for p in points if p.HasField("held_back_after_closure_s")
+        }
+
+    fast, slow = held_back_s(2), held_back_s(1)
+    assert held_back_s(None) == {}
+    assert "M8" not in fast
+    assert fast["M17"] < min(fast["M16"], slow["M17"])
+
+    # Another towline and shooting speed are held back at about the same time.
+    other = {"towline_m": 200, "shooting_speed_kn": 8, "duration_s": 700}
+    free, hauled = (
+        client.simulate_set(pb.SimulateSetRequest(skip_pursing=skip, **other)) for skip in (True, False)
+    )
+    behind = np.array(hauled.points[16].depth_m) < 0.9 * np.array(free.points[16].depth_m)
+    assert behind.argmax() - hauled.closed_s == pytest.approx(fast["M17"], abs=5)
+
+
 def test_shear_makes_the_profile_shallower_whichever_way_it_sets(client):
     def depths_m(east_m_s, north_m_s):
         layers = [{}, {"depth_m": 100, "east_m_s": east_m_s, "north_m_s": north_m_s}]

@@ -43,6 +43,15 @@ def test_a_ship_that_obeys_closes_the_set_around_the_school(client, sinking, cha
     assert advice[-2].margin_s == pytest.approx(voyage.margin_s(1928, sinking), abs=8)
 
 
+def test_guidance_says_why_a_deep_school_is_marginal(client):
+    voyage = sea(school_velocity=velocity(0.5, 80))
+    setup = voyage.setup()
+    setup.conditions.school.MergeFrom(pb.School(depth_m=82, species="skipjack"))
+    first = next(advice for _, advice in voyage.sail(client, setup) if advice.robust_margin_s > 0)
+    assert first.verdict == pb.SET_VERDICT_MARGINAL
+    assert "hauling the towline may keep M17" in first.notice
+
+
 def test_replanning_holds_a_school_that_a_fixed_plan_loses(client, sinking):
     margins_s = []
     for keep_plan in (False, True):

@@ -194,6 +194,28 @@ def test_a_set_around_a_school_at_rest_leaves_it_room_to_drift(plan, sinking, dr
     assert margin_s(times_s, track, lambda time_s: velocity(0.1, drift_deg) * time_s, 1928, sinking) > 30
 
 
+@pytest.mark.parametrize(
+    ("depth_m", "hauling_m_s", "verdict", "checked"),
+    [(70, 2, "SHOOT", "SHOOT"), (82, 2, "MARGINAL", "DO_NOT_SHOOT"), (75, 1.25, "SHOOT", "SHOOT")],
+)
+def test_a_plan_doubts_the_depths_that_the_simulation_finds_hauling_undoes(
+    plan, depth_m, hauling_m_s, verdict, checked
+):
+    plans = [
+        plan(
+            {"speed_kn": 0.5, "depth_m": depth_m, "species": "skipjack"},
+            vessel={"hauling_speed_m_s": hauling_m_s},
+            check_by_simulation=check,
+        )
+        for check in (False, True)
+    ]
+    assert plans[0].robust_margin_s > 0
+    assert [pb.SetVerdict.Name(each.verdict) for each in plans] == [
+        f"SET_VERDICT_{name}" for name in (verdict, checked)
+    ]
+    assert ("may keep M17 above it" in plans[0].reason) == (verdict == "MARGINAL")
+
+
 def test_the_check_finds_a_small_net_that_hauling_lifts_above_the_school(plan):
     def checked(hauling_m_s):
         school = {"speed_kn": 1, "species": "sardine", "depth_m": 25, "radius_m": 20}

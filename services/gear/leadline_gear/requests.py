@@ -77,6 +77,11 @@ def read_speed_m_s(request: Conditions) -> float:
     return (_number(request, "shooting_speed_kn", 2, _MAX_SPEED_KN) or 10.0) * KNOT_M_S
 
 
+def read_hauling(request: gear_pb2.GetSinkingProfileRequest) -> Hauling | None:
+    speed_m_s = _number(request, "hauling_speed_m_s", *_HAULING_LIMITS["hauling_speed_m_s"])
+    return None if speed_m_s is None else Hauling(hauling_speed_m_s=speed_m_s)
+
+
 def read_water(request: Conditions) -> Water:
     layers = request.current.layers
     require_range("the number of current.layers", len(layers), 0, MAX_LAYERS)

@@ -65,7 +65,9 @@ def layout(mesh: Mesh) -> gear_pb2.NetLayout:
     return gear_pb2.NetLayout(floatline=next(lines), leadline=next(lines), strands=lines)
 
 
-def profile_response(gear: Gear, profile_m: Array) -> gear_pb2.GetSinkingProfileResponse:
+def profile_response(
+    gear: Gear, profile_m: Array, held_back_s: Array | None
+) -> gear_pb2.GetSinkingProfileResponse:
     response = gear_pb2.GetSinkingProfileResponse(
         gear_name=gear.name,
         floatline_m=gear.floatline.length_m,
@@ -74,7 +76,9 @@ def profile_response(gear: Gear, profile_m: Array) -> gear_pb2.GetSinkingProfile
     )
     for number, depth_m in enumerate(profile_m, start=1):
         along_m = round(number / POINTS * gear.floatline.length_m, 3)
-        response.points.add(name=f"M{number}", along_m=along_m, depth_m=_rounded(depth_m, 3))
+        point = response.points.add(name=f"M{number}", along_m=along_m, depth_m=_rounded(depth_m, 3))
+        if held_back_s is not None and np.isfinite(held_back_s[number - 1]):
+            point.held_back_after_closure_s = round(held_back_s[number - 1], 1)
     return response
 
 

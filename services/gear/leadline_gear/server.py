@@ -16,7 +16,7 @@ from leadline.serving import Service
 from leadline.v1 import gear_pb2, gear_pb2_grpc
 from leadline_gear import requests, responses
 from leadline_gear.core.integration import Integrator, StopSignal, Unstable
-from leadline_gear.core.profile import sinking_profile_m
+from leadline_gear.core.profile import held_back_s, sinking_profile_m
 from leadline_gear.core.simulation import MAX_DURATION_S, Simulation
 from leadline_gear.gear_file import preset_texts
 from leadline_gear.settings import Settings
@@ -83,15 +83,20 @@ class GearService(gear_pb2_grpc.GearServiceServicer, Service):
     ) -> gear_pb2.GetSinkingProfileResponse:
         gear, speed_m_s = requests.read_gear(request.gear), requests.read_speed_m_s(request)
         water = requests.read_water(request).as_the_net_feels_it()
-        key = gear, speed_m_s, water.depth_m.tobytes(), water.current_m_s.tobytes(), water.seabed_m
+        hauling = requests.read_hauling(request)
+        key = gear, speed_m_s, hauling, water.depth_m.tobytes(), water.current_m_s.tobytes(), water.seabed_m
         with self._profiles_lock:
             if profile := self._profiles.get(key):
                 self._profiles.move_to_end(key)
         PROFILES.labels("hit" if profile else "miss").inc()
         if profile:
             return profile
-        profile_m = sinking_profile_m(gear, speed_m_s, water, _stop_with(context), self._profile_pool)
-        profile = responses.profile_response(gear, profile_m)
+        stop, pool = _stop_with(context), self._profile_pool
+        profile = responses.profile_response(
+            gear,
+            sinking_profile_m(gear, speed_m_s, water, stop, pool),
+            held_back_s(gear, speed_m_s, hauling, stop, pool) if hauling else None,
+        )
         with self._profiles_lock:
             self._profiles[key] = profile
             if len(self._profiles) > self._settings.cached_profiles:

@@ -2,10 +2,12 @@
 
 import cmath
 import logging
+import math
 import threading
 import time
 from collections import OrderedDict
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +22,7 @@ from leadline_trajectory.core.plane import Floats
 from leadline_trajectory.core.steering import SPEED_RANGE_KN
 from leadline_trajectory.core.track import Track
 from leadline_trajectory.metrics import PROFILE_REQUESTS
-from leadline_trajectory.requests import layer_velocity
+from leadline_trajectory.requests import checked_conditions, layer_velocity
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +32,7 @@ PURSING_DELAY_S = 60.0
 _MOST_PROFILES = 256
 _PROFILE_LIFE_S = 3600.0
 _SHEAR_STEP_M_S = 0.05
+_HAULING_STEP_M_S = 0.25
 _PROBE_PERIOD_S = 0.5
 _DEFAULT_GEAR = gear_pb2.GearChoice(preset="paper")
 
@@ -53,7 +56,7 @@ class GearLink:
         self._channel.close()
 
     def net(self, inputs: pb.PlanSetRequest) -> Net:
-        request = _profile_request(inputs.gear, inputs.vessel.shooting_speed_kn, inputs.current)
+        request = _profile_request(inputs)
         with self._lock:
             fetched_s, cached = self._profiles.get(request.SerializeToString(deterministic=True), (0.0, None))
         # An old profile is asked for again, in case the gear service has changed.
@@ -89,7 +92,12 @@ class GearLink:
     def _fetch(self, request: gear_pb2.GetSinkingProfileRequest) -> Net:
         with rpc_errors("gear", self._address):
             profile = self._gear.GetSinkingProfile(request, timeout=self._timeout_s)
+        held_back_s = [
+            point.held_back_after_closure_s if point.HasField("held_back_after_closure_s") else math.inf
+            for point in profile.points
+        ]
         net = _net(profile, [np.array(profile.since_entry_s)] * len(profile.points))
+        net = replace(net, held_back_s=np.array(held_back_s))
         with self._lock:
             self._profiles[key := request.SerializeToString(deterministic=True)] = time.monotonic(), net
             self._profiles.move_to_end(key)
@@ -108,21 +116,21 @@ class GearLink:
                 self.is_up = is_serving(self._channel)
                 if self.is_up and speeds_kn:
                     try:
-                        self._fetch(
-                            _profile_request(_DEFAULT_GEAR, speeds_kn.pop(), gear_pb2.CurrentProfile())
-                        )
+                        usual = pb.PlanSetRequest(vessel=pb.Seiner(shooting_speed_kn=speeds_kn.pop()))
+                        self._fetch(_profile_request(checked_conditions(usual)))
                     except LeadlineError as error:
                         log.info("a sinking profile was not fetched ahead", extra={"cause": str(error)})
                 else:
                     self._closing.wait(_PROBE_PERIOD_S)
 
 
-def _profile_request(
-    gear: gear_pb2.GearChoice, speed_kn: float, current: gear_pb2.CurrentProfile
-) -> gear_pb2.GetSinkingProfileRequest:
+def _profile_request(inputs: pb.PlanSetRequest) -> gear_pb2.GetSinkingProfileRequest:
     """The same request for conditions that sink a net alike: whole knots, and the shear turned to one way."""
+    gear, vessel, current = inputs.gear, inputs.vessel, inputs.current
     request = gear_pb2.GetSinkingProfileRequest(
-        gear=gear if gear.WhichOneof("source") else _DEFAULT_GEAR, shooting_speed_kn=round(speed_kn)
+        gear=gear if gear.WhichOneof("source") else _DEFAULT_GEAR,
+        shooting_speed_kn=round(vessel.shooting_speed_kn),
+        hauling_speed_m_s=math.ceil(vessel.hauling_speed_m_s / _HAULING_STEP_M_S) * _HAULING_STEP_M_S,
     )
     shears = [layer_velocity(layer) - layer_velocity(current.layers[0]) for layer in current.layers]
     strongest = max(shears, key=abs, default=0j)

@@ -27,7 +27,10 @@ _SIMULATED_PAST_LAST_ARRIVAL_S = 120.0
 def plan_set(request: pb.PlanSetRequest, gear: GearLink, policies: PolicyStore) -> pb.PlanSetResponse:
     inputs = requests.checked_plan(request)
     method, chart = requests.method_of(inputs.method), requests.chart_of(inputs)
-    scene, stored = requests.scene_of(inputs, gear.net(inputs)), policies.serving(method)
+    net, stored = gear.net(inputs), policies.serving(method)
+    if inputs.check_by_simulation:
+        net = replace(net, held_back_s=None)  # the simulation knows better
+    scene = requests.scene_of(inputs, net)
     plan = _plan(inputs, scene, chart, stored.policy.network)
     response = _describe(plan, scene.net, chart)
     response.inputs.CopyFrom(inputs)

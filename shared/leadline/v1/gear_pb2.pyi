@@ -999,10 +999,13 @@ class GetSinkingProfileRequest(_message.Message):
     SHOOTING_SPEED_KN_FIELD_NUMBER: _builtins.int
     CURRENT_FIELD_NUMBER: _builtins.int
     SEABED_DEPTH_M_FIELD_NUMBER: _builtins.int
+    HAULING_SPEED_M_S_FIELD_NUMBER: _builtins.int
     shooting_speed_kn: _builtins.float
     """Speed through the water, from 2 to 20; by default 10."""
     seabed_depth_m: _builtins.float
     """Depth of a flat seabed, from 5 to 11,000. By default the water is deeper than the net."""
+    hauling_speed_m_s: _builtins.float
+    """If given, from 0.2 to 4: each point also says when hauling a towline at this speed holds it back."""
     @_builtins.property
     def gear(self) -> Global___GearChoice:
         """The net."""
@@ -1018,15 +1021,20 @@ class GetSinkingProfileRequest(_message.Message):
         shooting_speed_kn: _builtins.float | None = ...,
         current: Global___CurrentProfile | None = ...,
         seabed_depth_m: _builtins.float | None = ...,
+        hauling_speed_m_s: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_seabed_depth_m", b"_seabed_depth_m", "_shooting_speed_kn", b"_shooting_speed_kn", "current", b"current", "gear", b"gear", "seabed_depth_m", b"seabed_depth_m", "shooting_speed_kn", b"shooting_speed_kn"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_hauling_speed_m_s", b"_hauling_speed_m_s", "_seabed_depth_m", b"_seabed_depth_m", "_shooting_speed_kn", b"_shooting_speed_kn", "current", b"current", "gear", b"gear", "hauling_speed_m_s", b"hauling_speed_m_s", "seabed_depth_m", b"seabed_depth_m", "shooting_speed_kn", b"shooting_speed_kn"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seabed_depth_m", b"_seabed_depth_m", "_shooting_speed_kn", b"_shooting_speed_kn", "current", b"current", "gear", b"gear", "seabed_depth_m", b"seabed_depth_m", "shooting_speed_kn", b"shooting_speed_kn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hauling_speed_m_s", b"_hauling_speed_m_s", "_seabed_depth_m", b"_seabed_depth_m", "_shooting_speed_kn", b"_shooting_speed_kn", "current", b"current", "gear", b"gear", "hauling_speed_m_s", b"hauling_speed_m_s", "seabed_depth_m", b"seabed_depth_m", "shooting_speed_kn", b"shooting_speed_kn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__hauling_speed_m_s: _TypeAlias = _typing.Literal["hauling_speed_m_s"]  # noqa: Y015
+    _WhichOneofArgType__hauling_speed_m_s: _TypeAlias = _typing.Literal["_hauling_speed_m_s", b"_hauling_speed_m_s"]  # noqa: Y015
     _WhichOneofReturnType__seabed_depth_m: _TypeAlias = _typing.Literal["seabed_depth_m"]  # noqa: Y015
     _WhichOneofArgType__seabed_depth_m: _TypeAlias = _typing.Literal["_seabed_depth_m", b"_seabed_depth_m"]  # noqa: Y015
     _WhichOneofReturnType__shooting_speed_kn: _TypeAlias = _typing.Literal["shooting_speed_kn"]  # noqa: Y015
     _WhichOneofArgType__shooting_speed_kn: _TypeAlias = _typing.Literal["_shooting_speed_kn", b"_shooting_speed_kn"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__hauling_speed_m_s) -> _WhichOneofReturnType__hauling_speed_m_s | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seabed_depth_m) -> _WhichOneofReturnType__seabed_depth_m | None: ...
     @_typing.overload
@@ -1087,10 +1095,17 @@ class SinkingCurve(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     ALONG_M_FIELD_NUMBER: _builtins.int
     DEPTH_M_FIELD_NUMBER: _builtins.int
+    HELD_BACK_AFTER_CLOSURE_S_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """`M1` to `M20`."""
     along_m: _builtins.float
     """Distance along the floatline from the skiff's end."""
+    held_back_after_closure_s: _builtins.float
+    """Seconds after closure, perhaps negative. A depth that the point passes later than this is not to be
+    counted on: with the towline hauled, it is a tenth shallower then, or when pursing starts. It is found
+    in still water, with a towline of 15% of the net. Unset if that does not happen within 150 s of
+    closure, or without `hauling_speed_m_s`.
+    """
     @_builtins.property
     def depth_m(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """One for each of `since_entry_s`. It can decrease, where shear lifts the leadline."""
@@ -1101,12 +1116,15 @@ class SinkingCurve(_message.Message):
         name: _builtins.str = ...,
         along_m: _builtins.float = ...,
         depth_m: _abc.Iterable[_builtins.float] | None = ...,
+        held_back_after_closure_s: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_held_back_after_closure_s", b"_held_back_after_closure_s", "held_back_after_closure_s", b"held_back_after_closure_s"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["along_m", b"along_m", "depth_m", b"depth_m", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_held_back_after_closure_s", b"_held_back_after_closure_s", "along_m", b"along_m", "depth_m", b"depth_m", "held_back_after_closure_s", b"held_back_after_closure_s", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__held_back_after_closure_s: _TypeAlias = _typing.Literal["held_back_after_closure_s"]  # noqa: Y015
+    _WhichOneofArgType__held_back_after_closure_s: _TypeAlias = _typing.Literal["_held_back_after_closure_s", b"_held_back_after_closure_s"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__held_back_after_closure_s) -> _WhichOneofReturnType__held_back_after_closure_s | None: ...
 
 Global___SinkingCurve: _TypeAlias = SinkingCurve  # noqa: Y015
 

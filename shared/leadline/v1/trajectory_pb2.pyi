@@ -54,9 +54,9 @@ class _SetVerdictEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SetVerdict
     SET_VERDICT_UNSPECIFIED: _SetVerdict.ValueType  # 0
     """There is no plan to judge yet."""
     SET_VERDICT_SHOOT: _SetVerdict.ValueType  # 1
-    """The robust margin is at least 0."""
+    """The robust margin is at least 0, and hauling the towline does not hold the net above the school."""
     SET_VERDICT_MARGINAL: _SetVerdict.ValueType  # 2
-    """Only the nominal margin is at least 0, or the check finds that hauling lifts the net above the school."""
+    """Only the nominal margin is at least 0, or hauling the towline may hold the net above the school."""
     SET_VERDICT_DO_NOT_SHOOT: _SetVerdict.ValueType  # 3
     """The school escapes, or the set cannot be sailed within its limits."""
 
@@ -66,9 +66,9 @@ class SetVerdict(_SetVerdict, metaclass=_SetVerdictEnumTypeWrapper):
 SET_VERDICT_UNSPECIFIED: SetVerdict.ValueType  # 0
 """There is no plan to judge yet."""
 SET_VERDICT_SHOOT: SetVerdict.ValueType  # 1
-"""The robust margin is at least 0."""
+"""The robust margin is at least 0, and hauling the towline does not hold the net above the school."""
 SET_VERDICT_MARGINAL: SetVerdict.ValueType  # 2
-"""Only the nominal margin is at least 0, or the check finds that hauling lifts the net above the school."""
+"""Only the nominal margin is at least 0, or hauling the towline may hold the net above the school."""
 SET_VERDICT_DO_NOT_SHOOT: SetVerdict.ValueType  # 3
 """The school escapes, or the set cannot be sailed within its limits."""
 Global___SetVerdict: _TypeAlias = SetVerdict  # noqa: Y015

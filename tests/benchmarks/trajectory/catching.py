@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections import Counter
 
 import numpy as np
 
@@ -60,6 +61,38 @@ def repeat_the_paper(client):
             )
 
 
+def weigh_hauling(client, count=150):
+    """The verdict beside the full simulation's, for the sets whose margins say shoot."""
+    rng = np.random.default_rng(9_000)
+    for gear, scale, deepest_m in (("paper", 1, 100), ("conservative", 1, 65), ("coastal", 0.35, 32)):
+        outcomes = Counter()
+        for _ in range(count):
+            school = {
+                "speed_kn": rng.uniform(0, 2.5),
+                "depth_m": deepest_m * rng.uniform(0.3, 1),
+                "radius_m": scale * rng.uniform(15, 50),
+                "body_length_m": scale * rng.uniform(0.2, 1),
+            }
+            vessel = {
+                "shooting_speed_kn": rng.uniform(8, 12),
+                "turning_radius_m": max(60, 80 * scale),
+                "hauling_speed_m_s": rng.uniform(1, 3),
+            }
+            fields = {"vessel": vessel, "gear": {"preset": gear}}
+            planned = plan(client, school, **fields)
+            if planned.verdict != pb.SET_VERDICT_DO_NOT_SHOOT and planned.robust_margin_s >= 0:
+                checked = plan(client, school, check_by_simulation=True, **fields)
+                outcomes[planned.verdict, checked.verdict == pb.SET_VERDICT_SHOOT] += 1
+        row(
+            f"Sets that hold by their margins, and how many the check passes: {gear}",
+            "; ".join(
+                f"{verdict_words(verdict)}: {outcomes[verdict, True]} of "
+                f"{outcomes[verdict, True] + outcomes[verdict, False]}"
+                for verdict in (pb.SET_VERDICT_SHOOT, pb.SET_VERDICT_MARGINAL)
+            ),
+        )
+
+
 def turning_sea(seed):
     rng = np.random.default_rng([6_000, seed])
     bearing_rad = rng.uniform(0, math.tau)
@@ -112,6 +145,7 @@ def main():
     ):
         compare_margins(client)
         repeat_the_paper(client)
+        weigh_hauling(client)
         guide_turning_schools(
             client, sinking_times(gear.get_sinking_profile(gear_pb2.GetSinkingProfileRequest()))
         )

@@ -7,11 +7,15 @@ import numpy as np
 
 from leadline_gear.core.design import Gear
 from leadline_gear.core.integration import StopSignal
-from leadline_gear.core.shooting import circle
+from leadline_gear.core.shooting import Hauling, circle
 from leadline_gear.core.simulation import SeineSet, Simulation
 from leadline_gear.core.structure import Array, Water
 
 SINCE_ENTRY_S = np.arange(0.0, 601.0, 2.0)
+
+_TOWLINE_SHARE = 0.15
+_HAULED_FOR_S = 150
+_HELD_BACK_SHARE = 0.9
 
 
 def sinking_profile_m(gear: Gear, speed_m_s: float, water: Water, stop: StopSignal, pool: Executor) -> Array:
@@ -20,6 +24,27 @@ def sinking_profile_m(gear: Gear, speed_m_s: float, water: Water, stop: StopSign
     courses_rad = math.atan2(*strongest) + np.arange(4 if strongest.any() else 1) * np.pi / 2
     profiles_m = pool.map(lambda course_rad: _shot_on(course_rad, gear, speed_m_s, water, stop), courses_rad)
     return np.asarray(np.min(list(profiles_m), axis=0))
+
+
+def held_back_s(gear: Gear, speed_m_s: float, hauling: Hauling, stop: StopSignal, pool: Executor) -> Array:
+    """For each point, the time after closure from which hauling undoes its sinking, or infinity.
+
+    The pull takes about as long to reach a point whatever the track, so one circle serves every plan.
+    """
+    track = circle((1 + _TOWLINE_SHARE) * gear.floatline.length_m, speed_m_s)
+    closed_s = track.time_s[-1]
+
+    def depths_m(hauling: Hauling | None) -> Array:
+        stop.check()
+        seine_set = SeineSet(gear, track, Water(), hauling, math.ceil(closed_s) + _HAULED_FOR_S)
+        return Simulation(seine_set, stop).finish().depth_m
+
+    open_m, hauled_m = pool.map(depths_m, (None, hauling))
+    # Until pursing starts, a point that is lifted again has gained nothing by its depth.
+    backwards = slice(math.ceil(closed_s + hauling.pursing_delay_s), None, -1)
+    hauled_m[backwards] = np.minimum.accumulate(hauled_m[backwards])
+    is_held = hauled_m < _HELD_BACK_SHARE * open_m
+    return np.where(is_held.any(axis=0), is_held.argmax(axis=0) - closed_s, np.inf)
 
 
 def _shot_on(course_rad: float, gear: Gear, speed_m_s: float, water: Water, stop: StopSignal) -> Array:

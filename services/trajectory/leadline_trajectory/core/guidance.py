@@ -172,7 +172,9 @@ class Guide:
         assessment = self._assess(route)
         advice.margin_s, advice.robust_margin_s = assessment.nominal.margin_s, assessment.robust_margin_s
         advice.verdict, reason = judge(self._scene, assessment)
-        if advice.verdict is Verdict.DO_NOT_SHOOT:
+        # The margins show why any other set is marginal.
+        is_held_back = advice.verdict is Verdict.MARGINAL and assessment.robust_margin_s >= 0
+        if advice.verdict is Verdict.DO_NOT_SHOOT or is_held_back:
             advice.notices.append(reason)
 
     def _assess(self, route: Route) -> Assessment:

@@ -25,6 +25,8 @@ class Net:
     """Of each measuring point, from the end that is shot first."""
     since_entry_s: list[Floats]
     depth_m: list[Floats]
+    held_back_s: Floats | None = None
+    """For each point, the time after closure from which hauling the towline undoes its sinking."""
 
     @property
     def central(self) -> list[int]:

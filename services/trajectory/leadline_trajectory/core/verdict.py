@@ -25,12 +25,27 @@ def judge(scene: Scene, assessment: Assessment) -> tuple[Verdict, str]:
         return Verdict.DO_NOT_SHOOT, fault
     held = f"The school is held with {assessment.nominal.margin_s:.0f} s to spare"
     if assessment.robust_margin_s >= 0:
+        if point := _held_back(scene, assessment):
+            return Verdict.MARGINAL, (
+                f"{held} by a net that sinks freely, but hauling the towline may keep {point} above it. "
+                "A lower hauling speed lets the net sink."
+            )
         return (
             Verdict.SHOOT,
             f"{held}, and with {assessment.robust_margin_s:.0f} s if its course and speed are off.",
         )
     fate = f"escapes by {-assessment.robust_margin_s:.0f} s" if assessment.robustly_encircled else "is missed"
     return Verdict.MARGINAL, f"{held}, but it {fate} if its course and speed are off."
+
+
+def _held_back(scene: Scene, assessment: Assessment) -> str | None:
+    """The point between the wings that is still above the school when the towline's pull gets to it."""
+    net, loop = scene.net, assessment.loop
+    if net.held_back_s is None:
+        return None
+    passes_s = loop.at(scene.gear.along_m).time_s + scene.gear.sinking_s - loop.time_s[-1]
+    late_s = passes_s - net.held_back_s[net.central]
+    return f"M{net.central[late_s.argmax()] + 1}" if late_s.max() > 0 else None
 
 
 def _hopeless(scene: Scene) -> str | None:
