@@ -12,9 +12,10 @@ from typing import Any
 import grpc
 from prometheus_client import Counter, Gauge, Histogram
 
-from leadline.errors import InvalidInput, LeadlineError, ResourceExhausted
+from leadline.errors import InvalidInput, LeadlineError
 from leadline.security import authorise
 from leadline.settings import RpcSettings
+from leadline.slots import Slots
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +34,12 @@ class CallInterceptor(grpc.ServerInterceptor):
 
     def __init__(self, settings: RpcSettings) -> None:
         self._settings = settings
-        self._calls = _Slots(settings.max_calls, "calls")
-        self._streams = _Slots(settings.max_streams, "streams")
+        self._calls = Slots(
+            settings.max_calls, f"{settings.max_calls} calls are in progress (LEADLINE_MAX_CALLS)"
+        )
+        self._streams = Slots(
+            settings.max_streams, f"{settings.max_streams} streams are open (LEADLINE_MAX_STREAMS)"
+        )
         self._turns: defaultdict[str, _Turns] = defaultdict(_Turns)
 
     def intercept_service(
@@ -99,21 +104,6 @@ class CallInterceptor(grpc.ServerInterceptor):
             if not is_stream:
                 DURATION.labels(service, method).observe(elapsed_s)
             log.debug("call", extra={"method": path, "code": code, "elapsed_s": elapsed_s})
-
-
-class _Slots:
-    def __init__(self, count: int, what: str) -> None:
-        self._free = threading.Semaphore(count)
-        self._refusal = f"{count} {what} are in progress (LEADLINE_MAX_{what.upper()}); try again shortly"
-
-    @contextmanager
-    def hold(self) -> Iterator[None]:
-        if not self._free.acquire(blocking=False):
-            raise ResourceExhausted(self._refusal)
-        try:
-            yield
-        finally:
-            self._free.release()
 
 
 class _Turns:

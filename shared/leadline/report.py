@@ -34,6 +34,27 @@ def chart(figure: Mapping[str, Any], *, height_px: int = 380, wide: bool = False
     return _block("chart", figure, height_px, wide, name)
 
 
+def player(frames: Sequence[Mapping[str, Any]], opening: int, *, is_3d: bool = False) -> dict[str, Any]:
+    """The layout of Play, Pause and a slider under a chart. Each frame's name is its time in seconds."""
+
+    def show(names: list[str | None] | None, frame_ms: int = 0) -> dict[str, Any]:
+        pace = {"frame": {"duration": frame_ms, "redraw": is_3d}, "transition": {"duration": 0}}
+        return {"method": "animate", "args": [names, pace | {"mode": "immediate", "fromcurrent": True}]}
+
+    gap_px = 8 if is_3d else 34  # for the axis' labels
+    below = {"x": 0, "xanchor": "left", "y": 0, "yanchor": "top", "pad": {"t": gap_px}}
+    buttons = [{"label": "Play", **show(None, frame_ms=100)}, {"label": "Pause", **show([None])}]
+    menu = {"type": "buttons", "direction": "right", "showactive": False, "buttons": buttons}
+    slider = {
+        "pad": {"t": gap_px, "l": 140},
+        "active": opening,
+        "currentvalue": {"visible": False},
+        "minorticklen": 0,
+        "steps": [{"label": f"{frame['name']} s", **show([frame["name"]])} for frame in frames],
+    }
+    return {"updatemenus": [below | menu], "sliders": [below | slider]}
+
+
 def chart_text(text: str) -> str:
     """Users' text for a chart's label, which Plotly would otherwise read as markup."""
     return html.escape(text, quote=False)

@@ -17,6 +17,7 @@ from leadline.errors import (
     require_range,
 )
 from leadline.serving import Service
+from leadline.slots import Slots
 from leadline.units import DAY_S, MEGABYTE
 from leadline.v1 import ais_pb2, ais_pb2_grpc
 from leadline_ais import messages, pages
@@ -48,7 +49,7 @@ class AisService(Service, ais_pb2_grpc.AisServiceServicer):
     def __init__(self, settings: Settings, kafka: KafkaSettings) -> None:
         self._active = ActiveModel(load_model(settings.model_dir))
         self._draining = threading.Event()
-        self._uploading = threading.Lock()
+        self._uploading = Slots(1, "another model is being uploaded")
         self._worker: Worker | None = None
         if kafka.bootstrap:
             from leadline_ais.stream import worker
@@ -177,17 +178,13 @@ class AisService(Service, ais_pb2_grpc.AisServiceServicer):
     def UploadModel(
         self, request_iterator: Iterator[ais_pb2.UploadModelRequest], context: grpc.ServicerContext
     ) -> ais_pb2.UploadModelResponse:
-        if not self._uploading.acquire(blocking=False):
-            raise ResourceExhausted("another model is being uploaded; try again shortly")
-        try:
+        with self._uploading.hold():
             files = joined_files(_within_limits(request_iterator))
             model = checked_model(files)
             if self._worker:
                 self._worker.share_model(model.version, files)
             else:
                 self._active.use(model)
-        finally:
-            self._uploading.release()
         return ais_pb2.UploadModelResponse(model=messages.model_to_proto(model))
 
     def _stream(self) -> "Worker":

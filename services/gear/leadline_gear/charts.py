@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from leadline.report import PALETTE, chart_text
+from leadline.report import PALETTE, chart_text, player
 from leadline.v1.gear_pb2 import NetFrame, SimulateSetResponse
 from leadline_gear.film import Film
 from leadline_gear.text import MID_NET, TONNE_N, Results
@@ -95,19 +95,6 @@ def net_in_motion(film: Film) -> Figure:
             "marker": {"color": PALETTE[1], "size": 6, "symbol": "diamond"},
         },
     ]
-    at_once = {"mode": "immediate", "frame": {"duration": 0, "redraw": True}, "transition": {"duration": 0}}
-    playing = at_once | {"fromcurrent": True, "frame": {"duration": 120, "redraw": True}}
-    slider = {
-        "active": opening,
-        "currentvalue": {"suffix": " s after let-go"},
-        "x": 0.24,
-        "len": 0.74,
-        "steps": [{"label": f["name"], "method": "animate", "args": [[f["name"]], at_once]} for f in frames],
-    }
-    buttons = [
-        {"label": "Play", "method": "animate", "args": [None, playing]},
-        {"label": "Pause", "method": "animate", "args": [[None], at_once]},
-    ]
     shapes = _shapes(film.frames[opening], lines)
     return {
         "data": [style | shape for style, shape in zip(styles, shapes, strict=True)],
@@ -115,10 +102,7 @@ def net_in_motion(film: Film) -> Figure:
         "layout": {
             "title": {"text": f"The net (depth drawn {_DEPTH_STRETCH:g} times its size)"},
             "scene": _scene(film.frames),
-            "sliders": [slider],
-            "updatemenus": [
-                {"type": "buttons", "direction": "left", "x": 0.22, "y": -0.06, "buttons": buttons}
-            ],
+            **player(frames, opening, is_3d=True),
             "legend": {"orientation": "h", "x": 0, "y": 1},
             "margin": {"l": 8, "r": 8},
         },

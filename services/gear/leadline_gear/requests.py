@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from google.protobuf.message import Message
 
+from leadline.currents import check_current
 from leadline.errors import InvalidInput, require_range
 from leadline.units import KNOT_M_S
 from leadline.v1 import gear_pb2
@@ -20,11 +21,9 @@ from leadline_gear.gear_file import DEFAULT_PRESET, check_gear, parse_gear, pres
 from leadline_gear.track_file import MAX_FIXES
 
 MAX_COLUMNS = 640
-MAX_LAYERS = 64
 MAX_TARGETS = 32
 
 _MAX_SPEED_KN = 20.0
-_MAX_CURRENT_M_S = 2.6
 _INTEGRATORS = {
     gear_pb2.NET_INTEGRATOR_UNSPECIFIED: Integrator.FAST,
     gear_pb2.NET_INTEGRATOR_FAST: Integrator.FAST,
@@ -83,13 +82,8 @@ def read_hauling(request: gear_pb2.GetSinkingProfileRequest) -> Hauling | None:
 
 
 def read_water(request: Conditions) -> Water:
+    check_current(request.current)
     layers = request.current.layers
-    require_range("the number of current.layers", len(layers), 0, MAX_LAYERS)
-    for index, layer in enumerate(layers):
-        field, least_m = f"current.layers[{index}]", layers[index - 1].depth_m + 0.01 if index else 0
-        require_range(f"{field}.depth_m", layer.depth_m, least_m, 2000)
-        speed_m_s = math.hypot(layer.east_m_s, layer.north_m_s)
-        require_range(f"the speed of {field} in m/s", speed_m_s, 0, _MAX_CURRENT_M_S)
     rows = [(layer.depth_m, layer.east_m_s, layer.north_m_s) for layer in layers] or [(0.0, 0.0, 0.0)]
     table = np.array(rows if rows[0][0] == 0 else [(0.0, *rows[0][1:]), *rows])
     return Water(table[:, 0], table[:, 1:], _number(request, "seabed_depth_m", 5, 11_000))

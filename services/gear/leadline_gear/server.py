@@ -1,18 +1,19 @@
 """The gear service."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
 import grpc
+from cachetools import LRUCache
 from prometheus_client import Counter
 
-from leadline.errors import Cancelled, ResourceExhausted, require_range
+from leadline.errors import Cancelled, require_range
 from leadline.paging import page_of
 from leadline.serving import Service
+from leadline.slots import Slots
 from leadline.v1 import gear_pb2, gear_pb2_grpc
 from leadline_gear import requests, responses
 from leadline_gear.core.integration import Integrator, StopSignal, Unstable
@@ -34,9 +35,10 @@ class GearService(gear_pb2_grpc.GearServiceServicer, Service):
     descriptor = gear_pb2.DESCRIPTOR.services_by_name["GearService"]
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._free_runs = threading.Semaphore(settings.max_runs)
-        self._profiles: OrderedDict[Hashable, gear_pb2.GetSinkingProfileResponse] = OrderedDict()
+        self._runs = Slots(
+            settings.max_runs, f"{settings.max_runs} sets are running (LEADLINE_GEAR_MAX_RUNS)"
+        )
+        self._profiles = LRUCache[Hashable, gear_pb2.GetSinkingProfileResponse](settings.cached_profiles)
         self._profiles_lock = threading.Lock()
         self._profile_pool = ThreadPoolExecutor(_PROFILE_THREADS, thread_name_prefix="profile")
         for integrator in Integrator:
@@ -86,8 +88,7 @@ class GearService(gear_pb2_grpc.GearServiceServicer, Service):
         hauling = requests.read_hauling(request)
         key = gear, speed_m_s, hauling, water.depth_m.tobytes(), water.current_m_s.tobytes(), water.seabed_m
         with self._profiles_lock:
-            if profile := self._profiles.get(key):
-                self._profiles.move_to_end(key)
+            profile = self._profiles.get(key)
         PROFILES.labels("hit" if profile else "miss").inc()
         if profile:
             return profile
@@ -99,8 +100,6 @@ class GearService(gear_pb2_grpc.GearServiceServicer, Service):
         )
         with self._profiles_lock:
             self._profiles[key] = profile
-            if len(self._profiles) > self._settings.cached_profiles:
-                self._profiles.popitem(last=False)
         return profile
 
     def ListGears(
@@ -114,15 +113,8 @@ class GearService(gear_pb2_grpc.GearServiceServicer, Service):
         self, request: gear_pb2.SimulateSetRequest, context: grpc.ServicerContext
     ) -> Iterator[Simulation]:
         seine_set = requests.read_set(request)
-        if not self._free_runs.acquire(blocking=False):
-            raise ResourceExhausted(
-                f"{self._settings.max_runs} sets are running (LEADLINE_GEAR_MAX_RUNS); try again shortly"
-            )
-        try:
-            with _counted(Simulation(seine_set, _stop_with(context))) as simulation:
-                yield simulation
-        finally:
-            self._free_runs.release()
+        with self._runs.hold(), _counted(Simulation(seine_set, _stop_with(context))) as simulation:
+            yield simulation
 
 
 def create_service(settings: Settings) -> GearService:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 
+from leadline.currents import layer_velocity
 from leadline.errors import InvalidInput, require_range
 from leadline.v1 import trajectory_pb2 as pb
 from leadline_trajectory import requests
@@ -36,7 +37,7 @@ class Fixes:
 
     def add(self, request: pb.GuideSetRequest) -> None:
         if request.HasField("current"):
-            self.chart = self.chart.with_current(requests.layer_velocity(request.current), request.time_s)
+            self.chart = self.chart.with_current(layer_velocity(request.current), request.time_s)
         if request.HasField("vessel"):
             self._add_vessel(request.vessel, request.time_s)
         if request.HasField("school"):

@@ -5,13 +5,14 @@ import logging
 import math
 import threading
 import time
-from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from cachetools import LRUCache
 
 from leadline.channels import is_serving, open_channel, rpc_errors
+from leadline.currents import layer_velocity
 from leadline.errors import LeadlineError, Unavailable
 from leadline.v1 import gear_pb2
 from leadline.v1 import trajectory_pb2 as pb
@@ -22,7 +23,7 @@ from leadline_trajectory.core.plane import Floats
 from leadline_trajectory.core.steering import SPEED_RANGE_KN
 from leadline_trajectory.core.track import Track
 from leadline_trajectory.metrics import PROFILE_REQUESTS
-from leadline_trajectory.requests import checked_conditions, layer_velocity
+from leadline_trajectory.requests import checked_conditions
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ class GearLink:
         self._address, self._timeout_s = address, timeout_s
         self._channel = open_channel(address)
         self._gear = GearServiceStub(self._channel)
-        self._profiles = OrderedDict[bytes, tuple[float, Net]]()
+        self._profiles = LRUCache[bytes, tuple[float, Net]](_MOST_PROFILES)
         self._lock = threading.Lock()
         self._closing = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="gear-health", daemon=True)
@@ -99,10 +100,7 @@ class GearLink:
         net = _net(profile, [np.array(profile.since_entry_s)] * len(profile.points))
         net = replace(net, held_back_s=np.array(held_back_s))
         with self._lock:
-            self._profiles[key := request.SerializeToString(deterministic=True)] = time.monotonic(), net
-            self._profiles.move_to_end(key)
-            if len(self._profiles) > _MOST_PROFILES:
-                self._profiles.popitem(last=False)
+            self._profiles[request.SerializeToString(deterministic=True)] = time.monotonic(), net
         return net
 
     def _watch(self) -> None:

@@ -1,10 +1,10 @@
 """Checks requests, fills in their defaults, and turns them into the core's terms."""
 
 import math
-from itertools import pairwise
 
 from google.protobuf.message import Message
 
+from leadline.currents import check_current, layer_velocity
 from leadline.errors import InvalidInput, require_range
 from leadline.units import KNOT_M_S
 from leadline.v1 import gear_pb2
@@ -31,8 +31,6 @@ BODY_LENGTHS_M = {
 """Assumed for a school of adults."""
 
 _ONE_METRE_FISH_M_S = 4.0
-_FASTEST_CURRENT_M_S = 2.6
-_MOST_LAYERS = 64
 # Each optional field's default, least and greatest value.
 _SCHOOL_FIELDS = {
     "depth_m": (70.0, 1.0, 500.0),
@@ -79,7 +77,7 @@ def checked_conditions(request: pb.PlanSetRequest) -> pb.PlanSetRequest:
         school.escape_speed_m_s = _ONE_METRE_FISH_M_S * math.sqrt(length_m)
     _fill("school", school, _SCHOOL_FIELDS)
     _fill("vessel", inputs.vessel, _VESSEL_FIELDS)
-    _check_current(inputs.current)
+    check_current(inputs.current)
 
     if method_of(inputs.method) is Method.PAPER:
         _fill("", inputs, {"paper_case": (1, 1, 2)})
@@ -110,12 +108,6 @@ def check_velocity(field: str, school: pb.School | pb.SchoolFix) -> None:
 def check_pose(field: str, pose: pb.SeinerPose) -> None:
     check_position(field, pose)
     require_range(f"{field}.heading_deg", pose.heading_deg, 0, 360)
-
-
-def layer_velocity(layer: gear_pb2.CurrentLayer) -> complex:
-    speed_m_s = math.hypot(layer.east_m_s, layer.north_m_s)
-    require_range("the current's speed in m/s", speed_m_s, 0, _FASTEST_CURRENT_M_S)
-    return complex(layer.east_m_s, layer.north_m_s)
 
 
 def surface_current(current: gear_pb2.CurrentProfile) -> complex:
@@ -157,12 +149,3 @@ def _fill(prefix: str, message: Message, fields: dict[str, tuple[float, float, f
     for name, (default, least, greatest) in fields.items():
         value = getattr(message, name) if message.HasField(name) else default
         setattr(message, name, require_range(f"{prefix}.{name}".lstrip("."), value, least, greatest))
-
-
-def _check_current(current: gear_pb2.CurrentProfile) -> None:
-    require_range("the number of current.layers", len(current.layers), 0, _MOST_LAYERS)
-    for layer in current.layers:
-        require_range("current.layers.depth_m", layer.depth_m, 0, 2000)
-        layer_velocity(layer)
-    if any(upper.depth_m >= lower.depth_m for upper, lower in pairwise(current.layers)):
-        raise InvalidInput("current.layers must be in order of increasing depth")

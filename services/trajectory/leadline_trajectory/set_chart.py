@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from leadline.geodesy import wrap_deg
-from leadline.report import PALETTE
+from leadline.report import PALETTE, player
 from leadline.v1 import trajectory_pb2 as pb
 from leadline_trajectory import requests
 from leadline_trajectory.chart import Chart
@@ -54,7 +54,7 @@ class SetChart:
         ]
         layout = {
             **self._axes(),
-            **_player([str(frame["name"]) for frame in frames]),
+            **player(frames, len(frames) - 1),
             "annotations": self._labels(),
         }
         return {"data": [*still, *self._moving_traces(closure_s)], "layout": layout, "frames": frames}
@@ -214,28 +214,3 @@ def _graticule(chart: Chart, centre: complex, size_m: float, hemispheres: str) -
     minutes = np.arange(math.ceil(ends_min[0] / step_min), ends_min[1] / step_min) * step_min
     names = [degrees_and_minutes(wrap_deg(minute / 60), hemispheres, 2) for minute in minutes]
     return np.interp(minutes, ends_min, ends_m), names
-
-
-def _player(names: list[str]) -> Trace:
-    def at(duration_ms: int) -> Trace:
-        return {
-            "frame": {"duration": duration_ms, "redraw": False},
-            "transition": {"duration": 0},
-            "mode": "immediate",
-        }
-
-    buttons = [
-        {"label": "Play", "method": "animate", "args": [None, at(90)]},
-        {"label": "Pause", "method": "animate", "args": [[None], at(0)]},
-    ]
-    steps = [{"label": f"{name} s", "method": "animate", "args": [[name], at(0)]} for name in names]
-    below = {"y": 0, "yanchor": "top", "xanchor": "left", "pad": {"t": 34}}
-    slider = {
-        "x": 0.14,
-        "len": 0.86,
-        "active": len(names) - 1,
-        "currentvalue": {"visible": False},
-        "minorticklen": 0,
-    }
-    menu = {"type": "buttons", "direction": "right", "x": 0, "showactive": False, "buttons": buttons}
-    return {"updatemenus": [menu | below], "sliders": [slider | below | {"steps": steps}]}

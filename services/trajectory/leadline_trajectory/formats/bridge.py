@@ -7,6 +7,7 @@ from datetime import UTC, datetime, time
 from time import monotonic
 from typing import Any
 
+from leadline.currents import layer_velocity
 from leadline.errors import InvalidInput, require_range
 from leadline.units import DAY_S, MINUTE_S, NAUTICAL_MILE_M
 from leadline.v1 import trajectory_pb2 as pb
@@ -137,7 +138,7 @@ class BridgeReader:
     def _read_vdr(self, sentence: Any) -> None:
         current = ground_velocity(sentence.spd, require_range("", sentence.dirT, 0, 360))
         layer = CurrentLayer(east_m_s=current.real, north_m_s=current.imag)
-        requests.layer_velocity(layer)
+        layer_velocity(layer)
         self._next.current.CopyFrom(layer)
 
     def _read_tll(self, sentence: Any) -> None:
