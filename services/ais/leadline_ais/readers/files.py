@@ -24,7 +24,7 @@ from leadline_ais.readers.sources import UNPACKING_ERRORS, Source, Sources
 from leadline_ais.readers.text import text_chunks, whole_lines
 
 _PARQUET_ROWS = 1 << 20
-_TABLE_BATCH_BYTES = 4 * MEGABYTE
+_TABLE_BATCH_BYTES = 8 * MEGABYTE
 
 
 class _Unrecognised(InvalidInput):
