@@ -1,4 +1,3 @@
-import io
 import signal
 import subprocess
 import sys
@@ -8,7 +7,7 @@ import polars as pl
 import pytest
 
 from leadline_ais.commands.inputs import Inputs
-from leadline_ais.csv_output import to_csv, write_csv
+from leadline_ais.csv_output import to_csv
 
 HEADER = "vessel_id,timestamp,lat,lon,sog,cog\n"
 
@@ -56,10 +55,8 @@ def test_a_closed_pipe_or_ctrl_c_ends_a_blocked_write_quietly(tmp_path, stop):
 
 
 def test_text_stays_text_in_a_spreadsheet():
-    out = io.BytesIO()
     cells = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\tx", "-12", "007", "a-b", None]
-    write_csv(pl.DataFrame({"=name": cells, "lon": -1.5}), out)
-    table = pl.read_csv(out.getvalue(), infer_schema=False)
+    table = pl.read_csv(to_csv(pl.DataFrame({"=name": cells, "lon": -1.5})), infer_schema=False)
     assert table["'=name"].to_list() == [f"'{cell}" for cell in cells[:6]] + cells[6:]
     assert set(table["lon"]) == {"-1.5"}
 

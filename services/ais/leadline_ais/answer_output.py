@@ -9,7 +9,7 @@ import polars as pl
 from leadline.terminal import aligned, note, to_json
 from leadline_ais.core.classifier.answers import Classification
 from leadline_ais.core.classifier.evidence import in_full
-from leadline_ais.csv_output import write_csv
+from leadline_ais.csv_output import print_bytes, to_csv
 
 
 def print_text(answers: Sequence[Classification], windows: bool) -> None:
@@ -44,7 +44,7 @@ def print_csv(answers: Sequence[Classification]) -> None:
         "fixes": pl.Series([answer.fixes for answer in answers]),
         "evidence": pl.Series(["; ".join(answer.evidence) for answer in answers]),
     }
-    write_csv(pl.DataFrame(columns))
+    print_bytes(to_csv(pl.DataFrame(columns)))
 
 
 def print_json(answers: Sequence[Classification], model_version: str) -> None:

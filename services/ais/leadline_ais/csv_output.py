@@ -2,12 +2,10 @@
 
 import io
 import sys
-from pathlib import Path
-from typing import BinaryIO, cast
+from typing import cast
 
 import polars as pl
 
-from leadline.files import write_atomically
 from leadline.units import HOUR_S
 
 _SECOND_US = 1_000_000
@@ -15,17 +13,6 @@ _HOUR_US = HOUR_S * _SECOND_US
 _TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r\n])"
 _PLAIN_NUMBER = r"^[+-]?[0-9]+(?:\.[0-9]+)?$"
-
-
-def write_csv(frame: pl.DataFrame, out: Path | BinaryIO | None = None, header: bool = True) -> None:
-    """Write to a path (whole or not at all), an open file or standard output."""
-    content = to_csv(frame, header)
-    if isinstance(out, Path):
-        write_atomically(out, content)
-    elif out is None:
-        print_bytes(content)
-    else:
-        out.write(content)
 
 
 def print_bytes(content: bytes) -> None:
