@@ -41,12 +41,10 @@ def json_values(chunks: Iterable[bytes], reject: Callable[[Fault], None]) -> Ite
 
     A line of text between objects comes as a string.
     """
-    text, start, is_lines = "", 0, True
+    text, start = "", 0
     for more in codecs.iterdecode(chunks, "utf-8", "replace"):
-        text, start = text[start:] + more, 0
-        if is_lines:
-            start = yield from _lines(text)
-            is_lines = start > 0
+        text = (text[start:] + more).lstrip("\n")
+        start = yield from _lines(text)
         start = yield from _scan(text, start, reject, is_last=False)
     yield from _scan(text, start, reject, is_last=True)
 
