@@ -28,6 +28,8 @@ class ProcessCost:
     wall_s: float
     cpu_s: float
     peak_mb: float
+    notes: str
+    """Its standard error."""
 
     def __str__(self):
         return f"{self.wall_s:.2f} s, {self.cpu_s:.2f} s of CPU, {self.peak_mb:.0f} MB"
@@ -72,4 +74,4 @@ def _run(command):
         done = subprocess.run(launch, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         if done.returncode:
             raise RuntimeError(f"{' '.join(command)} failed: {done.stderr[-2000:]}")
-        return ProcessCost(*map(float, figures.read().split()))
+        return ProcessCost(*map(float, figures.read().split()), done.stderr)

@@ -4,6 +4,7 @@ It needs 4 GB of TMPDIR for the files, which it deletes, and 7 GB more while a c
 """
 
 import argparse
+import re
 import tempfile
 from pathlib import Path
 
@@ -72,7 +73,9 @@ def main():
         count = arguments.days * FIXES_A_DAY * VESSEL_COUNT
         for command in arguments.commands:
             flags = ["--out", Path(scratch) / "model"] if command == "train" else []
-            row(f"{command}, {count:,} positions", time_process(LEADLINE, "ais", command, days, *flags))
+            cost = time_process(LEADLINE, "ais", command, days, *flags)
+            progress_lines = re.findall(r"(?m)^[\w ]+: \d+%", cost.notes)
+            row(f"{command}, {count:,} positions", f"{cost}; {len(progress_lines)} lines of progress")
 
 
 if __name__ == "__main__":
