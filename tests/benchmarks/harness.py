@@ -28,7 +28,7 @@ class ProcessCost:
     wall_s: float
     cpu_s: float
     peak_mb: float
-    notes: str
+    notes: str = ""
     """Its standard error."""
 
     def __str__(self):
