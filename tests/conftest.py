@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -18,6 +19,9 @@ settings.load_profile("seeded")
 for variable in [name for name in os.environ if name.startswith("LEADLINE_")]:
     if not variable.startswith("LEADLINE_TEST_"):
         del os.environ[variable]
+
+# A background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_sessionfinish(session):

@@ -12,6 +12,7 @@ import typer
 
 from leadline.errors import LeadlineError
 from leadline.registry import service_module, service_packages, service_summary
+from leadline.signals import unwind_on_signal
 from leadline.terminal import note, printable
 
 _INSTALL_ALL = "pip install '.[all]'"
@@ -29,8 +30,7 @@ def main() -> NoReturn:
     # numba's and polars' imports make many objects and no garbage, so collect rarely.
     gc.set_threshold(20_000)
     atexit.register(_skip_last_collection)
-    # SIGTERM unwinds like Ctrl-C, so that drafts are removed and children are stopped.
-    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    unwind_on_signal()
     try:
         exit_code = build_app(sys.argv[1:2])(prog_name="leadline", standalone_mode=False)
         sys.stdout.flush()

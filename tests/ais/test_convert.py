@@ -4,10 +4,12 @@ import sys
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
+import psutil
 import pytest
 
 from leadline_ais.commands.inputs import Inputs
 from leadline_ais.csv_output import to_csv
+from tests.waiting import wait_for
 
 HEADER = "vessel_id,timestamp,lat,lon,sog,cog\n"
 
@@ -52,6 +54,17 @@ def test_a_closed_pipe_or_ctrl_c_ends_a_blocked_write_quietly(tmp_path, stop):
             process.stdout.close()
         assert process.wait(60) != 0
         assert b"Error" not in process.stderr.read()
+
+
+def test_ctrl_c_ends_the_wait_for_a_silent_pipe():
+    command = [sys.executable, "-m", "leadline", "ais", "convert", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        # More than a pipe holds, so the command is reading by the time that this returns.
+        process.stdin.write((HEADER + "a,2024-03-14T12:00:05Z,57,-10,3,120\n" * 10_000).encode())
+        process.stdin.flush()
+        wait_for(lambda: psutil.Process(process.pid).status() == psutil.STATUS_SLEEPING)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
 
 
 def test_text_stays_text_in_a_spreadsheet():

@@ -40,7 +40,7 @@ def map_batches(
         def oldest() -> Result:
             nonlocal done
             size, future = pending.popleft()
-            # Under the signal handler that polars installs, Ctrl-C does not end a wait with no timeout.
+            # Progress is reported while a long batch runs, too.
             while True:
                 report(done / vessel_count, f"{done:,} of {vessel_count:,} vessels")
                 if wait([future], timeout=0.2).done:

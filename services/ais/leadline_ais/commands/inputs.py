@@ -1,5 +1,6 @@
 """The files and reading options that every command on positions takes."""
 
+import signal
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -48,6 +49,8 @@ class Inputs:
     def _read(self, options: ReadOptions, needs_time: bool) -> Iterator["Batch"]:
         from leadline_ais.readers.files import read_files
 
+        # polars' handler restarts a blocked read or wait, so that Ctrl-C would not end one.
+        signal.siginterrupt(signal.SIGINT, True)
         _keep_freed_memory()
         tally, count = Tally(), 0
         with progress("Reading") as report:
