@@ -28,6 +28,9 @@ DURATION = Histogram(
     buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120),
 )
 
+# Counted apart from other streams: grpcurl needs reflection for any call, even to a server full of streams.
+MAX_REFLECTIONS = 64
+
 
 class CallInterceptor(grpc.ServerInterceptor):
     """Guards every method but health, which probes must reach without a token and under overload."""
@@ -40,6 +43,7 @@ class CallInterceptor(grpc.ServerInterceptor):
         self._streams = Slots(
             settings.max_streams, f"{settings.max_streams} streams are open (LEADLINE_MAX_STREAMS)"
         )
+        self._reflections = Slots(MAX_REFLECTIONS, f"{MAX_REFLECTIONS} reflection streams are open")
         self._turns: defaultdict[str, _Turns] = defaultdict(_Turns)
 
     def intercept_service(
@@ -80,7 +84,8 @@ class CallInterceptor(grpc.ServerInterceptor):
     def _call(self, path: str, context: grpc.ServicerContext, is_stream: bool) -> Iterator[None]:
         _, service, method = path.split("/")
         authorization = str(dict(context.invocation_metadata()).get("authorization", ""))
-        slots = self._streams if is_stream else self._calls
+        streams = self._reflections if service.startswith("grpc.reflection.") else self._streams
+        slots = streams if is_stream else self._calls
         started_s = time.perf_counter()
         code = "CANCELLED"  # stands if gRPC drops a response stream half-way
         try:

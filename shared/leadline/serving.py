@@ -14,7 +14,7 @@ from grpc_reflection.v1alpha import reflection
 from prometheus_client import Gauge
 
 from leadline.errors import FailedPrecondition
-from leadline.interceptor import CALLS, CallInterceptor
+from leadline.interceptor import CALLS, MAX_REFLECTIONS, CallInterceptor
 from leadline.logs import log_as_json
 from leadline.metrics import serve_metrics
 from leadline.registry import service_module
@@ -105,7 +105,7 @@ def embedded(name: str, **overrides: Any) -> Iterator[str]:
 
 
 def _build_server(service: Service, rpc: RpcSettings) -> grpc.Server:
-    threads = rpc.max_calls + rpc.max_streams + _SPARE_THREADS
+    threads = rpc.max_calls + rpc.max_streams + MAX_REFLECTIONS + _SPARE_THREADS
     server = grpc.server(
         ThreadPoolExecutor(threads, thread_name_prefix="rpc"),
         interceptors=[CallInterceptor(rpc)],

@@ -1,5 +1,6 @@
 import json
 import socket
+from contextlib import closing
 
 import grpc
 import psutil
@@ -28,17 +29,18 @@ def gear():
         yield service
 
 
+@pytest.fixture(scope="module")
+def busy_gear(gear):
+    """The same server, with its one stream taken."""
+    with GearClient(gear.address) as client, closing(client.stream_set(LONG_STREAM)) as stream:
+        next(stream)
+        yield gear
+
+
 def test_a_server_listens_on_loopback_alone(gear):
     sockets = psutil.Process(gear.process.pid).net_connections()
     listening = {(s.laddr.ip.removeprefix("::ffff:"), s.laddr.port) for s in sockets if s.status == "LISTEN"}
     assert listening == {("127.0.0.1", gear.port), ("127.0.0.1", gear.metrics_port)}
-
-
-def test_reflection_describes_the_service(gear):
-    with open_channel(gear.address) as channel:
-        database = ProtoReflectionDescriptorDatabase(channel)
-        assert {"leadline.v1.GearService", "grpc.health.v1.Health"} <= set(database.get_services())
-        assert database.FindFileContainingSymbol("leadline.v1.GearService").name == "leadline/v1/gear.proto"
 
 
 def test_calls_are_counted_by_status(gear):
@@ -59,14 +61,18 @@ def test_a_message_over_the_limit_is_not_read(gear, size, code):
     assert refusal.value.code().name == code
 
 
-def test_a_stream_over_the_limit_is_refused_and_other_calls_go_on(gear):
-    with GearClient(gear.address) as client:
-        first = client.stream_set(LONG_STREAM)
-        next(first)
+def test_a_stream_over_the_limit_is_refused_and_other_calls_go_on(busy_gear):
+    with GearClient(busy_gear.address) as client:
         with pytest.raises(ResourceExhausted, match="LEADLINE_MAX_STREAMS"):
             next(client.stream_set(LONG_STREAM))
         assert list(client.list_gears())
-        first.close()
+
+
+def test_reflection_describes_the_service_though_every_stream_is_taken(busy_gear):
+    with open_channel(busy_gear.address) as channel:
+        database = ProtoReflectionDescriptorDatabase(channel)
+        assert {"leadline.v1.GearService", "grpc.health.v1.Health"} <= set(database.get_services())
+        assert database.FindFileContainingSymbol("leadline.v1.GearService").name == "leadline/v1/gear.proto"
 
 
 def test_sigterm_lets_a_call_finish_and_every_log_line_is_json(tmp_path):

@@ -4,8 +4,11 @@ import threading
 from itertools import count
 
 from google.protobuf.descriptor_pb2 import UninterpretedOption
+from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
+from grpc_reflection.v1alpha.reflection_pb2_grpc import ServerReflectionStub
 
 from leadline.channels import open_channel
+from leadline.interceptor import MAX_REFLECTIONS
 from leadline.processes import service_process
 from leadline.settings import RpcSettings
 from leadline.units import MEGABYTE
@@ -37,17 +40,17 @@ def new_profiles(call_count):
     return [gear_pb2.GetSinkingProfileRequest(shooting_speed_kn=next(SPEEDS_KN)) for _ in range(call_count)]
 
 
-def hold_streams(stub, stream_count):
+def hold_streams(method, request, stream_count):
     done = threading.Event()
 
     def requests():
-        yield trajectory_pb2.GuideSetRequest(setup=trajectory_pb2.GuideSetup())
+        yield request
         done.wait()
 
     streams = []
     try:
         for _ in range(stream_count):
-            streams.append(stub.GuideSet(requests()))
+            streams.append(method(requests()))
             next(streams[-1])
     finally:
         done.set()
@@ -82,6 +85,14 @@ def main():
             call(gear, lambda: at_once(GearServiceStub(tokenless).ListGears, [full] * calls)),
             naming="LEADLINE_TOKEN",
         )
+        reflect = ServerReflectionStub(channel).ServerReflectionInfo
+        listing = ServerReflectionRequest(list_services="")
+        limit(
+            f"Open reflection streams: {MAX_REFLECTIONS}",
+            call(gear, lambda: hold_streams(reflect, listing, MAX_REFLECTIONS)),
+            call(gear, lambda: hold_streams(reflect, listing, MAX_REFLECTIONS + 1)),
+            naming="reflection streams",
+        )
         settings = {"LEADLINE_LOG_LEVEL": "error", "LEADLINE_TOKEN": TOKEN}
         with (
             service_process(
@@ -90,10 +101,11 @@ def main():
             open_channel(trajectory.address, RpcSettings(token=TOKEN)) as channel,
         ):
             trajectory.wait_until_serving()
-            guide, streams = TrajectoryServiceStub(channel), DEFAULTS.max_streams
+            guide, streams = TrajectoryServiceStub(channel).GuideSet, DEFAULTS.max_streams
+            setup = trajectory_pb2.GuideSetRequest(setup=trajectory_pb2.GuideSetup())
             limit(
                 f"Open streams: {streams}",
-                call(trajectory, lambda: hold_streams(guide, streams)),
-                call(trajectory, lambda: hold_streams(guide, streams + 1)),
+                call(trajectory, lambda: hold_streams(guide, setup, streams)),
+                call(trajectory, lambda: hold_streams(guide, setup, streams + 1)),
                 naming="LEADLINE_MAX_STREAMS",
             )
