@@ -10,7 +10,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoRe
 from leadline.channels import open_channel
 from leadline.client import GearClient
 from leadline.errors import InvalidInput, ResourceExhausted
-from leadline.processes import service_process
+from leadline.processes import free_port, service_process
 from leadline.v1 import gear_pb2
 from leadline.v1.gear_pb2_grpc import GearServiceStub
 from tests.metrics import metric
@@ -95,6 +95,10 @@ def test_a_taken_port_is_named(leadline, taken, free):
     with socket.create_server(("127.0.0.1", 0)) as other:
         port = other.getsockname()[1]
         assert str(port) in leadline("gear", "serve", taken, port, free, 0, fails=True).stderr
+
+
+def test_ports_that_are_asked_for_together_differ():
+    assert all(len({free_port() for _ in range(100)}) == 100 for _ in range(30))
 
 
 def test_a_misspelt_setting_stops_the_start(leadline):
