@@ -37,7 +37,7 @@ class _UnknownReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Unknown
     UNKNOWN_REASON_NET_BUOY: _UnknownReason.ValueType  # 4
     """It is a transmitter on fishing gear."""
     UNKNOWN_REASON_UNLIKE_TRAINED_GEAR: _UnknownReason.ValueType  # 5
-    """It behaves like none of the model's classes."""
+    """It behaves like none of the model's classes, or lies outside the waters that the model is for."""
     UNKNOWN_REASON_LOW_CONFIDENCE: _UnknownReason.ValueType  # 6
     """No class is likely enough."""
 
@@ -55,7 +55,7 @@ UNKNOWN_REASON_NOT_A_FISHING_VESSEL: UnknownReason.ValueType  # 3
 UNKNOWN_REASON_NET_BUOY: UnknownReason.ValueType  # 4
 """It is a transmitter on fishing gear."""
 UNKNOWN_REASON_UNLIKE_TRAINED_GEAR: UnknownReason.ValueType  # 5
-"""It behaves like none of the model's classes."""
+"""It behaves like none of the model's classes, or lies outside the waters that the model is for."""
 UNKNOWN_REASON_LOW_CONFIDENCE: UnknownReason.ValueType  # 6
 """No class is likely enough."""
 Global___UnknownReason: _TypeAlias = UnknownReason  # noqa: Y015

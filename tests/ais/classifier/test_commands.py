@@ -81,6 +81,38 @@ def test_a_fleet_trains_with_its_own_classes(leadline, own_model):
     assert b"SIM-" not in b"".join(contents(own_model).values())
 
 
+def moved(fleet, west_deg):
+    """The same boats in another ocean, at the same local time."""
+    return fleet.with_columns(
+        pl.col("lon") - west_deg, pl.col("timestamp") + pl.duration(minutes=4 * west_deg)
+    )
+
+
+def gears_named(leadline, fleet, model, folder):
+    fleet.write_parquet(folder / "asked.parquet")
+    return rows_of(leadline("ais", "classify", folder / "asked.parquet", "--model", model, "--format", "csv"))
+
+
+def test_a_fleets_model_names_no_gear_outside_its_region(leadline, own_fleet, own_model, tmp_path):
+    assert (gears_named(leadline, own_fleet, own_model, tmp_path)["gear"] != "unknown").mean() > 0.8
+    abroad = gears_named(leadline, moved(own_fleet, 150), own_model, tmp_path)
+    assert abroad.select("gear", "unknown_reason").unique().rows() == [("unknown", "unlike_trained_gear")]
+    assert abroad["evidence"].str.starts_with("outside the waters").all()
+
+
+@pytest.mark.parametrize(("flag", "answers_anywhere"), [("--behaviour-only", False), ("--any-waters", True)])
+def test_the_region_can_be_widened(leadline, own_fleet, tmp_path, flag, answers_anywhere):
+    home, abroad, model = tmp_path / "home.parquet", tmp_path / "abroad.parquet", tmp_path / "model"
+    own_fleet.write_parquet(home)
+    moved(own_fleet, 150).write_parquet(abroad)
+    widening = [flag] if answers_anywhere else [flag, abroad]
+    leadline("ais", "train", home, *widening, "--tuning-rounds", 0, "--no-refit", "--out", model)
+    for west_deg, answers in ((150, True), (200, answers_anywhere)):
+        rows = gears_named(leadline, moved(own_fleet, west_deg), model, tmp_path)
+        assert not rows["used_place"].any()
+        assert (rows["gear"] != "unknown").mean() > 0.7 if answers else (rows["gear"] == "unknown").all()
+
+
 def test_a_seed_repeats_exactly(leadline, own_model, tmp_path):
     fleet = own_model.with_name("fleet.csv")
     leadline("ais", "train", fleet, "--out", tmp_path, "--tuning-rounds", 3, env={"PYTHONHASHSEED": "7"})

@@ -57,7 +57,8 @@ def test_other_gear_is_unknown_and_a_behaviour_only_file_teaches_no_place(own_fl
         labelled.read_examples(home, [abroad], [], 0)
     examples = labelled.read_examples(home, [abroad], ["POTS"], 0)
     shares = []
-    trained = train(examples, Plan(tuning_rounds=0, refit=False), lambda share, _: shares.append(share))
+    plan = Plan(tuning_rounds=0, refit=False, any_waters=True)
+    trained = train(examples, plan, lambda share, _: shares.append(share))
     [answer] = Model(examples.classes, trained.final, "", {}).classify(potting(9))
     assert (answer.unknown_reason, answer.used_place) == ("unlike_trained_gear", False)
     assert answer.evidence[0] == "moves like gear that is not among the classes"

@@ -33,3 +33,8 @@ def test_a_version_1_model_gives_the_same_probabilities(method):
     answers = load_model(FROZEN / method).classify(unseen())
     expected = json.loads((FROZEN / "expected.json").read_text())[method]
     assert [answer.probabilities["odd"] for answer in answers] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_version_1_model_without_a_region_judges_behaviour_in_any_waters():
+    [abroad] = load_model(FROZEN / "best").classify(wanderer(42, lat=50))
+    assert abroad.unknown_reason == "low_confidence"

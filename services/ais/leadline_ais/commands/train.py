@@ -25,13 +25,20 @@ def train(
     behaviour_only: Annotated[
         list[Path] | None,
         typer.Option(
-            metavar="FILE", help="More labelled tracks, whose places are not to be learnt. Repeatable."
+            metavar="FILE", help="More labelled tracks, whose places say nothing of gear. Repeatable."
         ),
     ] = None,
     other_gear: Annotated[
         list[str] | None,
         typer.Option(metavar="LABEL", help="Teach that this gear is `unknown`, not a class. Repeatable."),
     ] = None,
+    any_waters: Annotated[
+        bool,
+        typer.Option(
+            "--any-waters",
+            help="Name gears outside the region of these tracks too, where it may be far less right.",
+        ),
+    ] = False,
     split: Annotated[
         Literal["random", "harbour"], typer.Option(help="Hold out random vessels, or whole harbours.")
     ] = "random",
@@ -45,8 +52,8 @@ def train(
     ] = None,
 ) -> None:
     """Train a classifier on tracks with a `gear` column, and score it on a fifth that it never saw."""
-    if method == "paper" and (behaviour_only or other_gear):
-        raise InvalidInput("--behaviour-only and --other-gear need --method best")
+    if method == "paper" and (behaviour_only or other_gear or any_waters):
+        raise InvalidInput("--behaviour-only, --other-gear and --any-waters need --method best")
     from leadline_ais.labelled import read_examples
     from leadline_ais.models import KIND, bundle_of
 
@@ -59,12 +66,13 @@ def train(
     from leadline_ais.core.learning.plan import Plan
     from leadline_ais.score_text import training_summary
 
+    plan = Plan(method, seed, split, fold, tuning_rounds, refit, any_waters)
     with progress("Training") as report:
-        trained = training.train(examples, Plan(method, seed, split, fold, tuning_rounds, refit), report)
+        trained = training.train(examples, plan, report)
     files = [path.name for path in (*inputs.paths, *(behaviour_only or []))]
     details = {"files": files, **trained.details}
     if scored_out:
         bundle_of(trained.scored, examples.classes, details | {"refitted": False}).write(scored_out)
     bundle_of(trained.final, examples.classes, details | {"refitted": refit}).write(out)
     print(training_summary(details, examples.classes))
-    note(f"Wrote {out}")
+    note(f"Wrote {out}" if any_waters else f"Wrote {out}. It names gears only in the waters of these tracks.")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from leadline_ais.core.classifier.features.measures import measure_in_chunks
 from leadline_ais.core.classifier.features.outline import Facts, facts_of, is_idle
-from leadline_ais.core.classifier.objections import UNKNOWN_WATERS, Objection, track_objection
+from leadline_ais.core.classifier.objections import OUT_OF_REACH, Objection, track_objection
 from leadline_ais.core.classifier.scorers import Scorer
 from leadline_ais.core.classifier.windows import cut_windows
 from leadline_ais.core.tracks import Tracks, Vessel
@@ -45,8 +45,8 @@ def find(scorer: Scorer, tracks: Tracks) -> Iterator[Finding]:
             owner, id_conflict = next(identities)
             time_s = windows.time_s[windows.offsets[row] : windows.offsets[row + 1]]
             objection = track_objection(windows.vessels[row], facts, len(time_s), idle[row])
-            if scores.by_behaviour is None and not scores.used_place[row]:
-                objection = objection or UNKNOWN_WATERS
+            if not scores.in_reach[row]:
+                objection = objection or OUT_OF_REACH
             yield Finding(
                 owner,
                 windows.vessels[row],

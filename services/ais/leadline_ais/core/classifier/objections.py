@@ -58,9 +58,8 @@ class Objection(NamedTuple):
     evidence: str
 
 
-UNKNOWN_WATERS = Objection(
-    UnknownReason.UNLIKE_TRAINED_GEAR,
-    "outside the waters that this model, which judges by place, was trained on",
+OUT_OF_REACH = Objection(
+    UnknownReason.UNLIKE_TRAINED_GEAR, "outside the waters that this model was trained on"
 )
 
 

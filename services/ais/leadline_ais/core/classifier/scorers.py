@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from leadline_ais.core.classifier.features import paper, words
 from leadline_ais.core.classifier.features.footprints import Footprints
 from leadline_ais.core.classifier.features.measures import BEHAVIOUR_NAMES, Measures
-from leadline_ais.core.classifier.features.place import PlaceKnowledge, Waters, place_names
+from leadline_ais.core.classifier.features.place import PlaceKnowledge, place_names
 from leadline_ais.core.classifier.forest import Forest
 from leadline_ais.core.classifier.network import Matrix, network_logits, weight_shapes
 from leadline_ais.core.classifier.stored import ANY_LENGTH, Arrays, Stored, nest
+from leadline_ais.core.classifier.waters import Region, Waters
 
 Logits = NDArray[np.float64]
 
@@ -30,6 +31,8 @@ class Scores:
     used_place: NDArray[np.bool_]
     by_behaviour: NDArray[np.float64] | None
     """`probabilities` as they would be in unknown waters; None if the method cannot judge there."""
+    in_reach: NDArray[np.bool_]
+    """Whether the window lies where the model may name a gear."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,8 @@ class BestScorer:
     behaviour: BehaviourJudge
     place: PlaceJudge
     blend: Blend
+    region: Region | None
+    """Where it names gears; None for any waters."""
 
     def score(self, measures: Measures) -> Scores:
         members = self.behaviour.logits(measures)
@@ -126,10 +131,11 @@ class BestScorer:
             trust = np.interp(self.place.knowledge.visitors(features), *_TRUST_BY_VISITORS)[:, None]
             tempered = softmax(trust * np.log(placed) + (1 - trust) * np.log(by_behaviour))
             probabilities = np.where(known[:, None], tempered, by_behaviour)
-        return Scores(probabilities, blended[:, classes:].sum(axis=1), known, by_behaviour)
+        in_reach = self.region.hold(measures) if self.region else np.ones_like(known)
+        return Scores(probabilities, blended[:, classes:].sum(axis=1), known, by_behaviour, in_reach)
 
     def arrays(self) -> Arrays:
-        return nest(**{name: part.arrays() for name, part in vars(self).items()})
+        return nest(**{name: part.arrays() for name, part in vars(self).items() if part})
 
     @classmethod
     def load(cls, stored: Stored, classes: tuple[str, ...]) -> Self:
@@ -137,6 +143,7 @@ class BestScorer:
             BehaviourJudge.load(stored.within("behaviour"), len(classes)),
             PlaceJudge.load(stored.within("place"), classes),
             Blend.load(stored.within("blend"), 3, len(classes)),
+            Region.load(stored.within("region")) if stored.has("region") else None,
         )
 
 
@@ -155,8 +162,8 @@ class PaperScorer:
         filled = paper.fill_gaps(measures.windows, measures.steps)
         vectors = self.vocabulary.features(*paper.sentences_of(filled))
         logits = self.forest.logits(np.concatenate([paper.statistics_of(filled), vectors], axis=1))
-        probabilities = self.blend.probabilities([logits])
-        return Scores(probabilities, np.zeros(len(measures)), self.waters.hold(measures), None)
+        known = self.waters.hold(measures)
+        return Scores(self.blend.probabilities([logits]), np.zeros(len(measures)), known, None, known)
 
     def arrays(self) -> Arrays:
         return nest(**{name: part.arrays() for name, part in vars(self).items()})

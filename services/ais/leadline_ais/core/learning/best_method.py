@@ -1,11 +1,13 @@
-"""The default method: behaviour everywhere, and place where it is known."""
+"""The default method: behaviour throughout its region, and place where it is known."""
 
 from typing import Any
 
 import numpy as np
 
+from leadline_ais.core.classifier.features.cells import cells_of
 from leadline_ais.core.classifier.features.measures import measure_in_chunks
 from leadline_ais.core.classifier.scorers import BestScorer
+from leadline_ais.core.classifier.waters import Region
 from leadline_ais.core.learning.behaviour_models import BehaviourModels
 from leadline_ais.core.learning.calibration import fit_blend
 from leadline_ais.core.learning.examples import Examples, Mask
@@ -18,6 +20,7 @@ class BestMethod:
 
     def __init__(self, examples: Examples, plan: Plan, stage: Stage) -> None:
         self._windows, self._classes = examples.windows, len(examples.classes)
+        self._of_a_class, self._any_waters = examples.targets < self._classes, plan.any_waters
         self._behaviour = BehaviourModels(examples, plan.seed, stage)
         self._place = PlaceModels(examples, plan)
 
@@ -34,4 +37,9 @@ class BestMethod:
 
     def fit(self, training: Mask, stage: Stage) -> BestScorer:
         behaviour = self._behaviour.fit(training, stage.part(0, 0.8))
-        return BestScorer(behaviour, self._place.fit(training, stage.part(0.8, 1)), self._blend)
+        place = self._place.fit(training, stage.part(0.8, 1))
+        return BestScorer(behaviour, place, self._blend, None if self._any_waters else self._region(training))
+
+    def _region(self, training: Mask) -> Region:
+        cells = cells_of(self._windows.lat, self._windows.lon)
+        return Region.visited_by(cells, self._windows.offsets, np.flatnonzero(training & self._of_a_class))

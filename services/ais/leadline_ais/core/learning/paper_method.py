@@ -6,9 +6,9 @@ import numpy as np
 
 from leadline_ais.core.classifier.features import paper
 from leadline_ais.core.classifier.features.measures import measure
-from leadline_ais.core.classifier.features.place import Waters
 from leadline_ais.core.classifier.features.words import Vocabulary
 from leadline_ais.core.classifier.scorers import PAPER_NAMES, PaperScorer
+from leadline_ais.core.classifier.waters import Waters
 from leadline_ais.core.learning.boosting import Grower, Parameters, Rows, to_forest, tune
 from leadline_ais.core.learning.calibration import fit_blend
 from leadline_ais.core.learning.cbow import fit_vocabulary

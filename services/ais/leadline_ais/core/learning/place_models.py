@@ -7,8 +7,9 @@ import numpy as np
 from leadline_ais.core.classifier.features.footprints import Footprints
 from leadline_ais.core.classifier.features.likeness import sketch
 from leadline_ais.core.classifier.features.measures import measure_in_chunks
-from leadline_ais.core.classifier.features.place import PlaceKnowledge, Waters, place_names
+from leadline_ais.core.classifier.features.place import PlaceKnowledge, place_names
 from leadline_ais.core.classifier.scorers import PlaceJudge
+from leadline_ais.core.classifier.waters import Waters
 from leadline_ais.core.learning.boosting import Grower, Parameters, Rows, to_forest, tune
 from leadline_ais.core.learning.cbow import fit_vocabulary
 from leadline_ais.core.learning.examples import Examples, Mask, numbered

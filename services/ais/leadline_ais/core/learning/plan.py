@@ -15,6 +15,8 @@ class Plan:
     """Which fifth is held out for scoring."""
     tuning_rounds: int = 30
     refit: bool = True
+    any_waters: bool = False
+    """Name gears outside the region of the training tracks too."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leadline_ais.core.classifier.features import footprints, words
-from leadline_ais.core.classifier.features.cells import CellTable, keys_of
 from leadline_ais.core.classifier.features.footprints import Footprints
 from leadline_ais.core.classifier.features.likeness import (
     NO_GROUP,
@@ -16,42 +15,7 @@ from leadline_ais.core.classifier.features.likeness import (
     likeness_features,
     likeness_names,
 )
-from leadline_ais.core.classifier.features.measures import Measures
 from leadline_ais.core.classifier.stored import ANY_LENGTH, Arrays, Stored, nest
-
-_WATERS_PRECISION = 4
-_MIN_VISITORS = 2
-_MIN_KNOWN_SHARE = 0.5
-
-
-@dataclass(frozen=True)
-class Waters:
-    """The geohash-4 cells, about 30 km across, that two or more training windows visited."""
-
-    cells: CellTable
-
-    @classmethod
-    def visited_by(
-        cls, cells: NDArray[np.int64], offsets: NDArray[np.int64], windows: NDArray[np.int64]
-    ) -> Self:
-        keys = keys_of(cells, _WATERS_PRECISION)
-        visited = [np.unique(keys[offsets[window] : offsets[window + 1]]) for window in windows]
-        distinct, visitors = np.unique(np.concatenate(visited), return_counts=True)
-        return cls(CellTable(distinct[visitors >= _MIN_VISITORS]))
-
-    def hold(self, measures: Measures) -> NDArray[np.bool_]:
-        """Which windows spend most of their time in these waters."""
-        inside = self.cells.find(keys_of(measures.cells, _WATERS_PRECISION)) >= 0
-        offsets = measures.steps.offsets
-        steps_inside = np.diff(np.concatenate(([0], np.cumsum(inside)))[offsets])
-        return steps_inside > _MIN_KNOWN_SHARE * np.diff(offsets)
-
-    def arrays(self) -> Arrays:
-        return {"keys": self.cells.keys}
-
-    @classmethod
-    def load(cls, stored: Stored) -> Self:
-        return cls(CellTable.load(stored))
 
 
 @dataclass(frozen=True)
