@@ -6,10 +6,9 @@ from typing import cast
 
 import polars as pl
 
-from leadline.units import HOUR_S
+from leadline.units import HOUR_S, SECOND_US
 
-_SECOND_US = 1_000_000
-_HOUR_US = HOUR_S * _SECOND_US
+_HOUR_US = HOUR_S * SECOND_US
 _TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r\n])"
 _PLAIN_NUMBER = r"^[+-]?[0-9]+(?:\.[0-9]+)?$"
@@ -48,11 +47,11 @@ def _iso_8601(times: pl.Series) -> pl.Series:
     time_us = times.dt.epoch("us")
     hours = time_us // _HOUR_US
     first, last = cast(int, hours.min() or 0), cast(int, hours.max() or 0)
-    if last - first + HOUR_S > len(times) or (time_us % _SECOND_US).max():
+    if last - first + HOUR_S > len(times) or (time_us % SECOND_US).max():
         return _formatted(time_us, "%Y-%m-%dT%H:%M:%S%.fZ")
     hour_texts = _formatted(pl.int_range(first, last + 1, eager=True) * _HOUR_US, "%Y-%m-%dT%H")
-    second_texts = _formatted(pl.int_range(HOUR_S, eager=True) * _SECOND_US, ":%M:%SZ")
-    texts = hour_texts.gather(hours - first) + second_texts.gather(time_us // _SECOND_US % HOUR_S)
+    second_texts = _formatted(pl.int_range(HOUR_S, eager=True) * SECOND_US, ":%M:%SZ")
+    texts = hour_texts.gather(hours - first) + second_texts.gather(time_us // SECOND_US % HOUR_S)
     return texts.alias(times.name)
 
 

@@ -18,10 +18,11 @@ from leadline.errors import (
 )
 from leadline.serving import Service
 from leadline.slots import Slots
-from leadline.units import DAY_S, MEGABYTE
+from leadline.units import MEGABYTE
 from leadline.v1 import ais_pb2, ais_pb2_grpc
 from leadline_ais import messages, pages
 from leadline_ais.active_model import ActiveModel, checked_model, joined_files
+from leadline_ais.core.classifier.windows import WINDOW_S
 from leadline_ais.core.tracks import Tracks
 from leadline_ais.models import load_model
 from leadline_ais.screening import REASONS, screen_tracks
@@ -200,7 +201,7 @@ class AisService(Service, ais_pb2_grpc.AisServiceServicer):
 def _require_few_windows(tracks: Tracks) -> None:
     """The work follows the windows, and each fix of a sparse track may have one to itself."""
     if len(tracks.time_s) > MAX_WINDOWS:
-        count = len(np.unique(tracks.time_s // (5 * DAY_S) * len(tracks) + tracks.owners))
+        count = len(np.unique(tracks.time_s // WINDOW_S * len(tracks) + tracks.owners))
         require_range(
             "the number of five-day periods with a position, over all tracks,", count, 0, MAX_WINDOWS
         )

@@ -9,10 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from leadline.errors import InvalidInput
+from leadline.units import SECOND_US
 from leadline_ais.core.tracks import Tracks, Vessel
 from leadline_ais.readers.columns import Batch
 from leadline_ais.readers.spill import ROWS_IN_MEMORY, Columns, VesselRows
-from leadline_ais.readers.times import SECOND_US
 
 BATCH_POSITIONS = 2_000_000
 

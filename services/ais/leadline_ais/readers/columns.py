@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from leadline.units import SECOND_US
 from leadline_ais.readers import values
 from leadline_ais.readers.ais_codes import LONG_RANGE_TYPE, NON_VESSEL_TYPES, POSITION_TYPES, STATIC_TYPES
 from leadline_ais.readers.faults import Fault, Tally
@@ -16,7 +17,7 @@ from leadline_ais.readers.options import ReadOptions
 from leadline_ais.readers.providers import Habits
 from leadline_ais.readers.quantities import read_quantities
 from leadline_ais.readers.rules import EARLIEST_S, FAULTS, MAX_ID_CHARS, judge
-from leadline_ais.readers.times import SECOND_US, TimeReader
+from leadline_ais.readers.times import TimeReader
 
 POSITIONS = pl.Schema(
     {

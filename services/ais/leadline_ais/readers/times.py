@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from leadline.errors import InvalidInput
-from leadline.units import DAY_S
+from leadline.units import DAY_S, SECOND_US
 from leadline_ais.readers import values
 from leadline_ais.readers.ais_codes import LAST_SECOND_CODE
 from leadline_ais.readers.faults import Fault, Tally
@@ -16,7 +16,6 @@ from leadline_ais.readers.rules import EARLIEST_S, LATEST_S
 UNREADABLE_US = -1
 """Stands for a time that was given but cannot be read. The rules reject it, as it lies before 1980."""
 
-SECOND_US = 1_000_000
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 
 # Spellings that polars reads directly, which is many times as fast as the patterns below.

@@ -143,7 +143,7 @@ class BestScorer:
             BehaviourJudge.load(stored.within("behaviour"), len(classes)),
             PlaceJudge.load(stored.within("place"), classes),
             Blend.load(stored.within("blend"), 3, len(classes)),
-            Region.load(stored.within("region")) if stored.has("region") else None,
+            Region.load(stored.within("region")) if stored.has("region.keys") else None,
         )
 
 

@@ -22,12 +22,12 @@ class Stored:
     def within(self, name: str) -> "Stored":
         return Stored(self.arrays, f"{self.prefix}{name}.")
 
-    def has(self, part: str) -> bool:
-        return any(name.startswith(f"{self.prefix}{part}.") for name in self.arrays)
+    def has(self, name: str) -> bool:
+        return self.prefix + name in self.arrays
 
     def take(self, name: str, dtype: DTypeLike, *shape: int, below: int | None = None) -> NDArray[Any]:
         """`below` marks an array of indices, and is their limit."""
-        self.require(self.prefix + name in self.arrays, name, "is missing")
+        self.require(self.has(name), name, "is missing")
         array = self.arrays[self.prefix + name]
         lengths = zip(shape, array.shape, strict=False)
         fits = array.ndim == len(shape) and all(wanted in (ANY_LENGTH, found) for wanted, found in lengths)

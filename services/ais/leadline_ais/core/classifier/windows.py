@@ -11,7 +11,8 @@ from leadline_ais.core.cleaning import clean
 from leadline_ais.core.thinning import SLOT_S, thin
 from leadline_ais.core.tracks import Tracks
 
-WINDOW_SLOTS = 5 * DAY_S // SLOT_S
+WINDOW_S = 5 * DAY_S
+WINDOW_SLOTS = WINDOW_S // SLOT_S
 MIN_TRACK_SLOTS = 6 * HOUR_S // SLOT_S
 
 
