@@ -92,6 +92,15 @@ def test_profile_prints_a_row_for_each_point(leadline):
     assert float(rows[9][4]) == pytest.approx(100, abs=5)  # at 240 s
 
 
+def test_profile_says_when_hauling_holds_points_back(leadline):
+    command = ("gear", "profile", "--hauling-speed-m-s", 2)
+    points = json.loads(leadline(*command, "--format", "json").stdout)["points"]
+    held_s = {point["name"]: point[key] for point in points if (key := "held_back_after_closure_s") in point}
+    rows = map(str.split, leadline(*command).stdout.split("\n\n")[2].splitlines()[1:])
+    assert held_s
+    assert {name: float(shown) for name, shown in rows} == pytest.approx(held_s, abs=0.5)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -117,7 +117,15 @@ def profile_table(profile: GetSinkingProfileResponse) -> str:
     rows = [["Point", *(f"{profile.since_entry_s[index]:g} s" for index in shown)]]
     rows += [[point.name, *(_number(point.depth_m[index]) for index in shown)] for point in profile.points]
     title = f"{profile.gear_name}: depth of the leadline in metres, by time since entry"
-    return f"{title}\n\n{aligned(rows, str.rjust)}"
+    held_back = [
+        [point.name, _number(point.held_back_after_closure_s)]
+        for point in profile.points
+        if point.HasField("held_back_after_closure_s")
+    ]
+    tables = (
+        [rows, [["Point", "Held back by hauling (s after closure)"], *held_back]] if held_back else [rows]
+    )
+    return "\n\n".join([title, *(aligned(table, str.rjust) for table in tables)])
 
 
 def profile_csv(profile: GetSinkingProfileResponse) -> str:

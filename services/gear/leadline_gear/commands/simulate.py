@@ -111,6 +111,12 @@ def profile(
     shooting_speed_kn: SpeedOption = None,
     current: CurrentOption = None,
     seabed_depth_m: SeabedOption = None,
+    hauling_speed_m_s: Annotated[
+        float | None,
+        typer.Option(
+            metavar="M/S", help="Of the towline: text and JSON then say when it holds each point back."
+        ),
+    ] = None,
     output: FormatOption = Format.TEXT,
     server: ServerOption = None,
 ) -> None:
@@ -124,6 +130,7 @@ def profile(
         shooting_speed_kn=shooting_speed_kn,
         current=current_profile(current or []),
         seabed_depth_m=seabed_depth_m,
+        hauling_speed_m_s=hauling_speed_m_s,
     )
     with gear_client(server) as client:
         response = client.get_sinking_profile(request)
